@@ -1,0 +1,82 @@
+// An agent may run on another system than the editor, so these read both POSIX and Windows paths.
+
+export interface PathMapping {
+  agent: string;
+  local: string;
+}
+
+/** How the agent's files relate to ours. */
+export interface Filesystem {
+  shared: boolean;
+  mappings: readonly PathMapping[];
+}
+
+function isWindowsPath(path: string): boolean {
+  return /^(?:[a-z]:(?:[\\/]|$)|\\\\[^\\])/i.test(path);
+}
+
+export function isAbsolutePath(path: unknown): path is string {
+  return typeof path === 'string' && !path.includes('\0') && (path.startsWith('/') || isWindowsPath(path));
+}
+
+export function baseName(path: string): string {
+  return path.split(/[\\/]/).findLast(Boolean) ?? path;
+}
+
+export function folderOf(path: string): string {
+  return path.slice(0, Math.max(0, path.lastIndexOf('/'), path.lastIndexOf('\\')));
+}
+
+function segmentsOf(path: string): string[] {
+  return path.split(isWindowsPath(path) ? /[\\/]/ : '/').filter(Boolean);
+}
+
+/** The segments of `path` below `root`, or undefined if it lies elsewhere. */
+export function segmentsBelow(root: string, path: string): string[] | undefined {
+  const windows = isWindowsPath(root);
+  if (windows !== isWindowsPath(path)) return undefined;
+  const fold = (segment = ''): string => (windows ? segment.toLowerCase() : segment);
+  const [outer, inner] = [segmentsOf(root), segmentsOf(path)];
+  return outer.every((segment, index) => fold(segment) === fold(inner[index])) ? inner.slice(outer.length) : undefined;
+}
+
+function translate(path: string, { mappings }: Filesystem, from: keyof PathMapping, to: keyof PathMapping): string {
+  for (const mapping of mappings.toSorted((a, b) => b[from].length - a[from].length)) {
+    const rest = segmentsBelow(mapping[from], path);
+    if (!rest) continue;
+    if (rest.length === 0) return mapping[to];
+    return [mapping[to].replace(/[\\/]+$/, ''), ...rest].join(isWindowsPath(mapping[to]) ? '\\' : '/');
+  }
+  return path;
+}
+
+export function toAgentPath(localPath: string, filesystem: Filesystem): string {
+  return translate(localPath, filesystem, 'local', 'agent');
+}
+
+/** Undefined when the agent's files are not ours. */
+export function toLocalPath(agentPath: string, filesystem: Filesystem): string | undefined {
+  return filesystem.shared ? translate(agentPath, filesystem, 'agent', 'local') : undefined;
+}
+
+export function fileUri(path: string): string {
+  const encoded = segmentsOf(path)
+    .map((segment) => (/^[a-z]:$/i.test(segment) ? segment : encodeURIComponent(segment)))
+    .join('/');
+  return path.startsWith('\\\\') ? `file://${encoded}` : `file:///${encoded}`;
+}
+
+export interface Places {
+  roots: readonly string[];
+  home: string;
+}
+
+/** A path as people say it: relative to its workspace folder, or from `~`. */
+export function shortPath(path: string, { roots, home }: Places): string {
+  for (const root of roots) {
+    const rest = root === home ? undefined : segmentsBelow(root, path);
+    if (rest) return (roots.length > 1 || rest.length === 0 ? [baseName(root), ...rest] : rest).join('/');
+  }
+  const rest = home ? segmentsBelow(home, path) : undefined;
+  return rest ? ['~', ...rest].join('/') : path;
+}

@@ -1,0 +1,32 @@
+import type * as acp from '@agentclientprotocol/sdk/experimental/v2/unstable';
+
+export type { acp };
+
+/** The variants of an open protocol union that the schema names. The catch-all variants have an index signature. */
+export type Known<Union> = Union extends unknown ? (string extends keyof Union ? never : Union) : never;
+
+/** Lets a `switch` narrow an open union. Its `default` branch must still handle variants from the future. */
+export function known<Union>(value: Union): Known<Union> {
+  return value as Known<Union>;
+}
+
+export type Block = Known<acp.ContentBlock>;
+
+/** What an agent accepts in a prompt. */
+export interface PromptAbilities {
+  skill: 'none' | 'leading' | 'inline';
+  image: boolean;
+  audio: boolean;
+  embeddedContext: boolean;
+}
+
+export function promptAbilities(prompt: acp.PromptCapabilities | null | undefined): PromptAbilities {
+  return {
+    skill: prompt?.skill?.inline ? 'inline' : prompt?.skill ? 'leading' : 'none',
+    image: Boolean(prompt?.image),
+    audio: Boolean(prompt?.audio),
+    embeddedContext: Boolean(prompt?.embeddedContext),
+  };
+}
+
+export const ERROR_CODE = { signedOut: -32000, notFound: -32002, invalidParams: -32602, cancelled: -32800 } as const;

@@ -1,0 +1,101 @@
+import type { ChatFields, ChatSnapshot, Content, Row, ToolContent } from './state';
+
+/** One change to a chat. The host, every view and the store apply the same patches, so they cannot drift apart. */
+export type Patch =
+  /** `unset` names the fields that become undefined, which JSON cannot say. */
+  | { op: 'set'; fields: Partial<ChatFields>; unset?: (keyof ChatFields)[] }
+  | { op: 'row'; row: Row }
+  | { op: 'append'; id: string; text: string }
+  | { op: 'remove'; id: string };
+
+export function set(fields: Partial<ChatFields>): Patch {
+  const unset = (Object.keys(fields) as (keyof ChatFields)[]).filter((key) => fields[key] === undefined);
+  return unset.length > 0 ? { op: 'set', fields, unset } : { op: 'set', fields };
+}
+
+function appendText<Item extends ToolContent>(content: readonly Item[], text: string): (Item | Content)[] {
+  const last: ToolContent | undefined = content.at(-1);
+  if (last?.type !== 'text') return [...content, { type: 'text', text }];
+  return [...content.slice(0, -1), { type: 'text', text: last.text + text }];
+}
+
+function withText(row: Row, text: string): Row {
+  if (row.kind === 'terminal') return { ...row, output: row.output + text };
+  if (row.kind === 'tool') return { ...row, content: appendText(row.content, text) };
+  return 'content' in row ? { ...row, content: appendText(row.content, text) } : row;
+}
+
+export class ChatState {
+  fields: ChatFields;
+  private list: Row[];
+  private readonly indexes = new Map<string, number>();
+
+  constructor({ fields, rows }: ChatSnapshot) {
+    this.fields = fields;
+    this.list = [...rows];
+    this.reindex(0);
+  }
+
+  get rows(): readonly Row[] {
+    return this.list;
+  }
+
+  /** Agents choose their ids freely, so each kind of row, each subagent and each epoch gets a namespace. */
+  rowId(kind: Row['kind'], agentsId: string, parent?: string): string {
+    return `${parent ?? this.fields.epoch}/${kind}:${agentsId}`;
+  }
+
+  indexOf(id: string): number | undefined {
+    return this.indexes.get(id);
+  }
+
+  row(id: string): Row | undefined {
+    return this.list[this.indexes.get(id) ?? -1];
+  }
+
+  rowOfKind<Kind extends Row['kind']>(kind: Kind, id: string): (Row & { kind: Kind }) | undefined {
+    const row = this.row(id);
+    return row?.kind === kind ? (row as Row & { kind: Kind }) : undefined;
+  }
+
+  snapshot(): ChatSnapshot {
+    return { fields: this.fields, rows: [...this.list] };
+  }
+
+  apply(patch: Patch): void {
+    if (patch.op === 'set') {
+      this.fields = { ...this.fields, ...patch.fields };
+      for (const key of patch.unset ?? []) delete this.fields[key];
+      return;
+    }
+    const index = this.indexes.get(patch.op === 'row' ? patch.row.id : patch.id);
+    if (patch.op === 'row') {
+      if (index === undefined) this.indexes.set(patch.row.id, this.list.length);
+      this.list[index ?? this.list.length] = patch.row;
+    } else if (index !== undefined && patch.op === 'append') {
+      this.list[index] = withText(this.list[index] as Row, patch.text);
+    } else if (index !== undefined) {
+      this.list.splice(index, 1);
+      this.indexes.delete(patch.id);
+      this.reindex(index);
+    }
+  }
+
+  private reindex(from: number): void {
+    for (let index = from; index < this.list.length; index++) this.indexes.set((this.list[index] as Row).id, index);
+  }
+}
+
+/** Adds a patch to a batch, merging it into the last one where that gives the same result. */
+export function pushPatch(batch: Patch[], patch: Patch): void {
+  const last = batch.at(-1);
+  if (patch.op === 'append' && last?.op === 'append' && last.id === patch.id) {
+    batch[batch.length - 1] = { ...last, text: last.text + patch.text };
+  } else if (patch.op === 'row' && last?.op === 'row' && last.row.id === patch.row.id) {
+    batch[batch.length - 1] = patch;
+  } else if (patch.op === 'set' && last?.op === 'set') {
+    batch[batch.length - 1] = set({ ...last.fields, ...patch.fields });
+  } else {
+    batch.push(patch);
+  }
+}

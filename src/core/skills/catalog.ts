@@ -1,0 +1,174 @@
+import type { SkillChip } from '../draft';
+import { baseName, folderOf, shortPath, toAgentPath, toLocalPath, type Filesystem, type Places } from '../paths';
+import type { PromptAbilities } from '../protocol';
+import { groupBy } from '../values';
+import { dialectOf } from './dialects';
+import { agentSighting, pathsOf, type DiskSkill, type SessionRoots } from './disk-skill';
+import { readEntries, readMarks, type Entry, type Listing, type MarkedCommand } from './listing';
+
+export interface Skill {
+  name: string;
+  description: string;
+  /** A `skill` entry, a command that is really a skill, or a file that the agent does not list. */
+  source: 'entry' | 'command' | 'disk';
+  /** For a command, the agent's own spelling. */
+  invocation?: string;
+  /** As the agent names it. */
+  path?: string;
+  /** Set when the file is ours to read. */
+  localPath?: string;
+  /** Where it lives, for people. */
+  location: string;
+  /** An earlier skill has the same name, so a chip for this one carries the path. */
+  namesake?: boolean;
+}
+
+export interface Command {
+  name: string;
+  description: string;
+  hint?: string;
+}
+
+/** What an agent offers, and all that delivery needs to know of the agent. Plain data: the view gets a copy. */
+export interface Catalog {
+  /** The agent's `info.name`, which picks its dialect. */
+  agentName: string;
+  abilities: PromptAbilities;
+  instructionsAllowed: boolean;
+  skills: Skill[];
+  commands: Command[];
+  /** Names that the agent runs wherever it finds them after a `$`. */
+  triggers: string[];
+}
+
+export interface CatalogInput {
+  agentName: string;
+  abilities: PromptAbilities;
+  instructionsAllowed: boolean;
+  listing: Listing;
+  disk: readonly DiskSkill[];
+  filesystem: Filesystem;
+  roots: SessionRoots;
+  places: Places;
+}
+
+export const EMPTY_CATALOG: Catalog = {
+  agentName: '',
+  abilities: { skill: 'none', image: false, audio: false, embeddedContext: false },
+  instructionsAllowed: false,
+  skills: [],
+  commands: [],
+  triggers: [],
+};
+
+type Offer = Pick<Catalog, 'skills' | 'commands' | 'triggers'>;
+
+export function buildCatalog(input: CatalogInput): Catalog {
+  const { agentName, abilities, instructionsAllowed } = input;
+  const { skills, commands, triggers } = abilities.skill === 'none' ? inferOffer(input) : advertisedOffer(input);
+  const names = new Set<string>();
+  for (const skill of skills) {
+    if (names.has(skill.name)) skill.namesake = true;
+    names.add(skill.name);
+  }
+  if (dialectOf(agentName).position === 'anywhere') triggers.push(...names, ...input.disk.map(({ name }) => name));
+  return { agentName, abilities, instructionsAllowed, skills, commands, triggers: [...new Set(triggers)] };
+}
+
+export function findSkill(catalog: Catalog, chip: SkillChip): Skill | undefined {
+  return catalog.skills.find(({ name, path }) => name === chip.name && (chip.path === undefined || path === chip.path));
+}
+
+export function chipFor(skill: Skill): SkillChip {
+  return { type: 'skill', name: skill.name, ...(skill.namesake && { path: skill.path }) };
+}
+
+function toCommand({ name, description, hint }: Entry): Command {
+  return { name, description, hint };
+}
+
+function whereabouts(path: string | undefined, input: CatalogInput): Pick<Skill, 'path' | 'localPath' | 'location'> {
+  if (!path) return { location: 'From the agent' };
+  const localPath = toLocalPath(path, input.filesystem);
+  const folder = folderOf(folderOf(localPath ?? path));
+  return { path, localPath, location: localPath ? shortPath(folder, input.places) : folder };
+}
+
+/** An agent that implements the RFD says what its skills are, and nothing is guessed. */
+function advertisedOffer(input: CatalogInput): Offer {
+  const entries = readEntries(input.listing);
+  return {
+    skills: entries
+      .filter(({ type }) => type === 'skill')
+      .map(({ name, description, path }) => ({ name, description, source: 'entry', ...whereabouts(path, input) })),
+    commands: entries.filter(({ type }) => type === 'command').map(toCommand),
+    triggers: [],
+  };
+}
+
+interface Candidate {
+  skill: DiskSkill;
+  path: string;
+  rank: number;
+}
+
+/** Finds the file behind a command. Agents name a skill by its frontmatter or by its folder. */
+function fileFinder(
+  disk: readonly DiskSkill[],
+  input: CatalogInput,
+): (command: MarkedCommand) => Candidate | undefined {
+  const dialect = dialectOf(input.agentName);
+  const candidates = disk
+    .flatMap((skill) => {
+      const sighting = agentSighting(skill, dialect, input.roots);
+      return sighting ? [{ skill, ...sighting }] : [];
+    })
+    .sort((a, b) => a.rank - b.rank);
+  const byName = groupBy(candidates, ({ skill }) => skill.name);
+  const byFolder = groupBy(candidates, ({ path }) => baseName(folderOf(path)));
+  const byPath = new Map(disk.flatMap((skill) => pathsOf(skill).map((path) => [path, { skill, path, rank: 0 }])));
+  return ({ name, description, path }) => {
+    if (path) return byPath.get(toLocalPath(path, input.filesystem) ?? '');
+    const named = [...(byName.get(name) ?? []), ...(byFolder.get(name) ?? [])];
+    // Agents settle a clash of names in different ways, and the description shows which file won.
+    return named.find(({ skill }) => skill.description === description) ?? named[0];
+  };
+}
+
+function inferOffer(input: CatalogInput): Offer {
+  const { marks } = dialectOf(input.agentName);
+  const disk = input.filesystem.shared ? input.disk : [];
+  const findFile = fileFinder(disk, input);
+  const listed = readMarks(input.listing, marks);
+  const markedNames = new Set(listed.filter(({ isMarked }) => isMarked).map(({ name }) => name));
+  const offer: Offer = { skills: [], commands: [], triggers: [] };
+  const matched = new Set<DiskSkill>();
+
+  for (const command of listed) {
+    const { entry, name, description } = command;
+    const file = command.isMarked || !(marks.complete || markedNames.has(name)) ? findFile(command) : undefined;
+    if (!command.isMarked && !file) {
+      offer.commands.push(toCommand(entry));
+      continue;
+    }
+    const hasSigil = entry.name.startsWith('$');
+    if (hasSigil) offer.triggers.push(name);
+    if (file) matched.add(file.skill);
+    if (file?.skill.userInvocable === false) continue;
+    const path = command.path ?? (file && toAgentPath(file.path, input.filesystem));
+    const invocation = hasSigil ? entry.name : `/${entry.name}`;
+    offer.skills.push({ name, description, source: 'command', invocation, ...whereabouts(path, input) });
+  }
+
+  for (const skill of input.instructionsAllowed ? disk : []) {
+    if (matched.has(skill) || !skill.userInvocable || skill.internal || skill.flaw?.fatal) continue;
+    const path = toAgentPath(skill.sightings[0].path, input.filesystem);
+    offer.skills.push({
+      name: skill.name,
+      description: skill.description,
+      source: 'disk',
+      ...whereabouts(path, input),
+    });
+  }
+  return offer;
+}

@@ -1,0 +1,170 @@
+/** How an agent without `skill` entries marks a command as a skill. Any one of these is enough. */
+export interface Marks {
+  /** Starts the command's name. It stays on the wire and out of the interface. */
+  prefixes?: readonly string[];
+  /** Ends the description. */
+  suffix?: RegExp;
+  /** The command's input hint. */
+  hint?: string;
+  /** Keys into the command's `_meta`, and the value there. */
+  meta?: { keys: readonly string[]; value: string };
+  /** Keys into the command's `_meta` that hold the skill's path. */
+  metaPath?: readonly string[];
+  /** A key of the update's `_meta` that lists `{ name, filePath }`. */
+  details?: string;
+  /** Every skill is marked, so an unmarked command is no skill, whatever lies on disk. */
+  complete?: boolean;
+}
+
+export interface Dialect {
+  title: string;
+  /** Matches `info.name` in the agent's `initialize` response. */
+  name: RegExp;
+  /** The version that was run. Without one, the row rests on the RFD's table and the agent's documentation. */
+  observed?: string;
+  marks: Marks;
+  /** The folders that it reads, relative to a workspace folder and to the home folder, strongest first. */
+  folders: { project: readonly string[]; user: readonly string[] };
+  /** What it reads under `additionalDirectories`. */
+  addedRootFolders?: readonly string[];
+  /** Where in the text an invocation works. */
+  position: 'start' | 'start, several' | 'anywhere';
+  /** Where images and audio may stand relative to the invoking text block. Anything else goes into that block. */
+  media: 'before' | 'after' | 'nowhere' | 'untried';
+  /** When a new skill appears in its list. */
+  refresh: 'at once' | 'new chat' | 'restart' | 'never';
+  /** It runs !`shell` spans that it finds in a command's arguments. */
+  runsShellInArguments?: boolean;
+  /** In a replay, the expanded skill that stands for the invocation. The group captures the skill's folder. */
+  expansion?: RegExp;
+  /** In a replay, text that the agent wrote and reports as the user's. */
+  leak?: RegExp;
+  /** It reads a file before it creates one, and gives up if that read fails. */
+  readsBeforeCreating?: boolean;
+}
+
+function skillsIn(project: readonly string[], user: readonly string[] = project): Dialect['folders'] {
+  return { project: project.map((folder) => `${folder}/skills`), user: user.map((folder) => `${folder}/skills`) };
+}
+
+const JETBRAINS_PATH = ['jetbrains', 'air', 'skillPath'];
+
+/** For any other agent: ACP's own rule for commands, the common prefixes, and the folder that the RFD recommends. */
+export const DEFAULT_DIALECT: Dialect = {
+  title: 'Any other agent',
+  name: /^/,
+  marks: { prefixes: ['$', 'skill:'] },
+  folders: skillsIn(['.agents']),
+  addedRootFolders: ['.agents/skills'],
+  position: 'start',
+  media: 'untried',
+  refresh: 'restart',
+};
+
+/** Everything that differs between agents is a row here. No other code asks which agent it is talking to. */
+export const DIALECTS: readonly Dialect[] = [
+  {
+    title: 'Codex',
+    name: /(?:^|\/)codex-acp$/,
+    observed: '2.13.0',
+    marks: { prefixes: ['$'], metaPath: JETBRAINS_PATH, complete: true },
+    folders: skillsIn(['.agents', '.codex']),
+    addedRootFolders: ['.agents/skills'],
+    position: 'anywhere',
+    media: 'after',
+    refresh: 'at once',
+  },
+  {
+    title: 'Claude',
+    name: /(?:^|\/)claude-(?:agent|code)-acp$/,
+    observed: '0.101.0',
+    marks: {
+      suffix: / \((?:project|user)(?:, gitignored)?\)$/,
+      meta: { keys: ['jetbrains', 'air', 'kind'], value: 'skill' },
+      metaPath: JETBRAINS_PATH,
+    },
+    folders: skillsIn(['.claude']),
+    addedRootFolders: ['.claude/skills'],
+    position: 'start',
+    media: 'before',
+    refresh: 'at once',
+  },
+  {
+    title: 'OpenCode',
+    name: /^opencode$/i,
+    observed: '1.19.5',
+    marks: {},
+    folders: skillsIn(['.opencode', '.agents', '.claude'], ['.config/opencode', '.agents', '.claude']),
+    position: 'start',
+    media: 'after',
+    refresh: 'restart',
+    runsShellInArguments: true,
+    expansion: /^[^]*?\nBase directory for this skill: (.+)\nRelative paths in this skill .*\n*/,
+  },
+  {
+    title: 'Gemini CLI',
+    name: /^gemini-cli$/,
+    observed: '0.72.0',
+    marks: { complete: true },
+    folders: skillsIn(['.agents', '.gemini']),
+    position: 'start',
+    media: 'untried',
+    refresh: 'never',
+    leak: /^<session_context>[^]*?(?:<\/session_context>|$)/,
+    readsBeforeCreating: true,
+  },
+  {
+    title: 'Qwen Code',
+    name: /^qwen-code$/,
+    observed: '0.24.4',
+    marks: { details: 'availableSkillDetails', complete: true },
+    folders: skillsIn(['.qwen', '.agents']),
+    position: 'start, several',
+    media: 'after',
+    refresh: 'new chat',
+  },
+  {
+    title: 'Pi',
+    name: /^pi-acp$/,
+    observed: '0.0.34',
+    marks: { prefixes: ['skill:'], complete: true },
+    folders: skillsIn(['.pi', '.agents'], ['.pi/agent', '.agents']),
+    position: 'start',
+    media: 'after',
+    refresh: 'new chat',
+  },
+  {
+    title: 'Copilot',
+    name: /^copilot$/i,
+    observed: '1.0.102',
+    marks: { hint: 'instructions for the skill' },
+    folders: skillsIn(['.github', '.agents', '.claude'], ['.copilot', '.agents', '.claude']),
+    position: 'start',
+    media: 'nowhere',
+    refresh: 'new chat',
+  },
+  {
+    ...DEFAULT_DIALECT,
+    title: 'Goose',
+    name: /^goose/i,
+    marks: { meta: { keys: ['commandType'], value: 'Skill' }, metaPath: ['sourcePath'], complete: true },
+    folders: skillsIn(['.agents', '.goose', '.claude']),
+  },
+  { ...DEFAULT_DIALECT, title: 'Kimi Code', name: /^kimi/i, marks: { prefixes: ['skill:'], complete: true } },
+  { ...DEFAULT_DIALECT, title: 'Mistral Vibe', name: /mistral[- ]vibe|^vibe/i, marks: {} },
+  {
+    ...DEFAULT_DIALECT,
+    title: 'Cursor',
+    name: /^cursor/i,
+    folders: skillsIn(['.agents', '.cursor', '.claude', '.codex']),
+  },
+];
+
+export function dialectOf(agentName: string): Dialect {
+  return DIALECTS.find((dialect) => dialect.name.test(agentName)) ?? DEFAULT_DIALECT;
+}
+
+/** Every folder that some agent reads. */
+export function allSkillFolders(scope: keyof Dialect['folders']): string[] {
+  return [...new Set([DEFAULT_DIALECT, ...DIALECTS].flatMap((dialect) => dialect.folders[scope]))];
+}

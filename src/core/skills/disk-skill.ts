@@ -1,0 +1,53 @@
+import type { Dialect } from './dialects';
+import type { Flaw } from './skill-file';
+
+/** A folder that holds skills, such as `.claude/skills` under a workspace folder or the home folder. */
+export interface SkillFolder {
+  scope: 'project' | 'user';
+  root: string;
+  folder: string;
+}
+
+/** One way to reach a skill's file. Symbolic links give a skill several. */
+export interface Sighting extends SkillFolder {
+  path: string;
+}
+
+export interface DiskSkill {
+  name: string;
+  description: string;
+  userInvocable: boolean;
+  flaw?: Flaw;
+  /** It lies below a dot folder, where agents keep their built-in skills. */
+  internal: boolean;
+  realPath: string;
+  sightings: [Sighting, ...Sighting[]];
+}
+
+export function pathsOf(disk: DiskSkill): string[] {
+  return [disk.realPath, ...disk.sightings.map(({ path }) => path)];
+}
+
+/** The workspace folders that the agent was told of. */
+export interface SessionRoots {
+  cwd: string;
+  added: readonly string[];
+}
+
+/** Where the agent finds this skill, and how that place ranks against others (lowest wins). */
+export function agentSighting(
+  skill: DiskSkill,
+  dialect: Dialect,
+  roots: SessionRoots,
+): { path: string; rank: number } | undefined {
+  const { project, user } = dialect.folders;
+  const rankOf = ({ scope, root, folder }: Sighting): number => {
+    if (scope === 'user') return user.includes(folder) ? project.length + 1 + user.indexOf(folder) : -1;
+    if (root === roots.cwd) return project.indexOf(folder);
+    return roots.added.includes(root) && dialect.addedRootFolders?.includes(folder) ? project.length : -1;
+  };
+  return skill.sightings
+    .map((sighting) => ({ path: sighting.path, rank: rankOf(sighting) }))
+    .filter(({ rank }) => rank >= 0)
+    .sort((a, b) => a.rank - b.rank)[0];
+}

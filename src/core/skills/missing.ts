@@ -1,0 +1,111 @@
+// Answers "why is my skill missing?" for each skill on disk that the agent does not offer.
+import { shortPath, type Places } from '../paths';
+import type { Catalog, Skill } from './catalog';
+import { dialectOf } from './dialects';
+import { agentSighting, pathsOf, type DiskSkill, type SessionRoots } from './disk-skill';
+
+export type Fix =
+  | { kind: 'replaceLine'; line: number; text: string }
+  | { kind: 'edit'; line: number }
+  | { kind: 'renameFile' | 'newChat' | 'restart' }
+  | { kind: 'link'; into: string };
+
+export interface MissingSkill {
+  disk: DiskSkill;
+  /** A few words, for a row. */
+  summary: string;
+  explanation: string;
+  fix?: Fix;
+  /** Set if a chip can still carry it, as instructions. */
+  fallback?: Skill;
+}
+
+export interface Circumstances {
+  catalog: Catalog;
+  roots: SessionRoots;
+  places: Places;
+  sharesFiles: boolean;
+}
+
+type Diagnosis = Pick<MissingSkill, 'summary' | 'explanation' | 'fix'>;
+
+export function flawFix({ flaw }: DiskSkill): Fix | undefined {
+  if (!flaw) return undefined;
+  if (flaw.misnamed) return { kind: 'renameFile' };
+  return flaw.mended ? { kind: 'replaceLine', line: flaw.line, text: flaw.mended } : { kind: 'edit', line: flaw.line };
+}
+
+function diagnose(
+  disk: DiskSkill,
+  rival: Skill | undefined,
+  { catalog, roots, places, sharesFiles }: Circumstances,
+): Diagnosis {
+  const dialect = dialectOf(catalog.agentName);
+  const { flaw } = disk;
+  const [{ scope, folder, root }] = disk.sightings;
+  if (!sharesFiles) {
+    return {
+      summary: 'not shared',
+      explanation: 'This agent does not share your files: its "sharedFilesystem" setting is false.',
+    };
+  }
+  if (flaw) {
+    const summary = flaw.misnamed ? 'wrong file name' : 'bad frontmatter';
+    return {
+      summary,
+      explanation: `${flaw.message}${flaw.misnamed ? '' : ` (line ${flaw.line})`}.`,
+      fix: flawFix(disk),
+    };
+  }
+  if (!disk.userInvocable) {
+    const explanation = 'It says "user-invocable: false", so only the model can choose to use it.';
+    return { summary: 'model-only', explanation, fix: { kind: 'edit', line: 1 } };
+  }
+  if (rival || catalog.commands.some(({ name }) => name === disk.name && !dialect.marks.prefixes)) {
+    const other = rival ? `the skill in ${rival.location}` : 'one of its own commands';
+    return {
+      summary: 'shadowed',
+      explanation: `The agent gives this name to ${other}. Rename one of them.`,
+      fix: { kind: 'edit', line: 2 },
+    };
+  }
+  if (!agentSighting(disk, dialect, roots)) {
+    const readable = dialect.folders[scope];
+    const into = `${scope === 'user' ? root : roots.cwd}/${readable.find((name) => name.startsWith('.agents')) ?? readable[0]}`;
+    const explanation = `This agent does not read ${shortPath(`${root}/${folder}`, places)}. It reads ${shortPath(into, places)}.`;
+    return { summary: 'folder not read', explanation, fix: { kind: 'link', into } };
+  }
+  if (dialect.refresh === 'never' && catalog.abilities.skill === 'none') {
+    return { summary: 'not listed', explanation: 'This agent does not tell clients which skills it has.' };
+  }
+  return dialect.refresh === 'restart'
+    ? {
+        summary: 'needs a restart',
+        explanation: 'This agent looks for skills when it starts.',
+        fix: { kind: 'restart' },
+      }
+    : {
+        summary: 'needs a new chat',
+        explanation: 'This agent has not listed it in this chat.',
+        fix: { kind: 'newChat' },
+      };
+}
+
+export function missingSkills(onDisk: readonly DiskSkill[], circumstances: Circumstances): MissingSkill[] {
+  const { catalog, roots, sharesFiles } = circumstances;
+  const byPath = new Map(catalog.skills.map((skill) => [skill.localPath, skill]));
+  const offeredByName = new Map(
+    catalog.skills.filter(({ source }) => source !== 'disk').map((skill) => [skill.name, skill]),
+  );
+  return onDisk.flatMap((disk) => {
+    const inCatalog = pathsOf(disk)
+      .map((path) => byPath.get(path))
+      .find(Boolean);
+    const rival = offeredByName.get(disk.name);
+    // An entry need not give a path. One of this name, where the agent looks, is then this skill.
+    const isListedBare =
+      rival && (!rival.path || !sharesFiles) && agentSighting(disk, dialectOf(catalog.agentName), roots);
+    if (disk.internal || isListedBare || (inCatalog && inCatalog.source !== 'disk')) return [];
+    return [{ disk, fallback: inCatalog, ...diagnose(disk, rival, circumstances) }];
+  });
+}

@@ -1,0 +1,37 @@
+export function isRecord(value: unknown): value is Record<string, unknown> {
+  return typeof value === 'object' && value !== null && !Array.isArray(value);
+}
+
+/** The value at a path of keys inside untrusted JSON. */
+export function dig(value: unknown, ...keys: readonly string[]): unknown {
+  return keys.reduce((inner, key) => (isRecord(inner) ? inner[key] : undefined), value);
+}
+
+export function digText(value: unknown, ...keys: readonly string[]): string | undefined {
+  const found = dig(value, ...keys);
+  return typeof found === 'string' && found !== '' ? found : undefined;
+}
+
+export function escapeRegExp(text: string): string {
+  return text.replace(/[\\^$.*+?()[\]{}|/]/g, '\\$&');
+}
+
+export function groupBy<Item>(items: Iterable<Item>, keyOf: (item: Item) => string): Map<string, Item[]> {
+  const groups = new Map<string, Item[]>();
+  for (const item of items) {
+    const key = keyOf(item);
+    const group = groups.get(key);
+    if (group) group.push(item);
+    else groups.set(key, [item]);
+  }
+  return groups;
+}
+
+/** A thrown value or a JSON-RPC error in words. Agents often put the real cause in `data`. */
+export function reasonOf(error: unknown): string {
+  const message = digText(error, 'message') ?? (typeof error === 'string' ? error : 'Unknown error');
+  const detail =
+    digText(error, 'data') ??
+    ['details', 'message', 'reason', 'error'].map((key) => digText(error, 'data', key)).find(Boolean);
+  return detail && !message.includes(detail) ? `${message}: ${detail}` : message;
+}

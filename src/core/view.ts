@@ -1,0 +1,59 @@
+// The one contract between the extension host and a chat's webview.
+import type { Attachment, Draft, SkillChip } from './draft';
+import type { Patch } from './session/patches';
+import type { ChatSnapshot } from './session/state';
+
+export interface ChatTab {
+  id: string;
+  title: string;
+  agentTitle: string;
+  status: 'idle' | 'working' | 'waiting' | 'unread' | 'failed';
+}
+
+export interface Mention {
+  attachment: Attachment;
+  detail: string;
+}
+
+export type HostMessage =
+  | { type: 'snapshot'; serial: number; chat: ChatSnapshot }
+  | { type: 'patches'; serial: number; patches: Patch[] }
+  | { type: 'tabs'; tabs: ChatTab[] }
+  | { type: 'mentions'; query: string; mentions: Mention[] }
+  | { type: 'focus'; on: 'composer' | 'find' | 'request' };
+
+export type FormValue = string | number | boolean | string[];
+
+export type Answer =
+  | { action: 'choose'; optionId: string }
+  | { action: 'accept'; values?: Record<string, FormValue> }
+  | { action: 'decline' | 'cancel' };
+
+/** The editor's commands that a button in the chat may run. */
+export const VIEW_COMMANDS = ['showLog', 'openSettings', 'manageTrust', 'newChat'] as const;
+
+/** What the user does in one chat. */
+export type ChatAction =
+  | { type: 'draft' | 'send'; draft: Draft }
+  | { type: 'stop' | 'retry' | 'restart' | 'pickAgent' | 'select' | 'close' | 'attachFiles' }
+  | { type: 'answer'; requestId: string; answer: Answer }
+  | { type: 'queued'; id: string; action: 'edit' | 'remove' | 'sendNow' }
+  | { type: 'pickOption'; optionId?: string }
+  | { type: 'cancelWork' | 'openOutput'; rowId: string }
+  | { type: 'openSkill'; chip: SkillChip }
+  | { type: 'openAttachment'; attachment: Attachment }
+  | { type: 'openLink'; href: string }
+  | { type: 'openPath'; path: string; line?: number }
+  /** `source` is a tool call's row or a permission request, and `index` is the diff's place in its content. */
+  | { type: 'openDiff'; source: string; index: number }
+  | { type: 'copy'; text: string }
+  | { type: 'findMentions'; query: string }
+  | { type: 'attachData'; name: string; mimeType: string; data: string }
+  | { type: 'attachUris'; uris: string[] }
+  | { type: 'command'; command: (typeof VIEW_COMMANDS)[number] };
+
+/** `ready` asks for a snapshot: at the start, and after a gap in the serial numbers. */
+export type ViewMessage = { type: 'ready' } | { type: 'action'; chatId: string; action: ChatAction };
+
+/** The largest image, audio clip or other file that can be attached whole. */
+export const LARGEST_ATTACHMENT = 10 * 1024 * 1024;
