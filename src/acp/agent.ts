@@ -1,0 +1,83 @@
+// What the rest of Skillet knows of an agent. Everything here has the shape of ACP v2.
+import type * as v1 from '@agentclientprotocol/sdk/unstable';
+import type { acp, Block, PromptAbilities } from '../core/protocol';
+import type { Failure } from '../core/session/state';
+import type { Update } from '../core/session/update';
+
+/** A failure to start or keep an agent, worded for the chat. */
+export class AgentFailure extends Error {
+  constructor(readonly failure: Failure) {
+    super(failure.reason);
+  }
+}
+
+export interface AgentFacts {
+  name: string;
+  title?: string;
+  version?: string;
+  abilities: PromptAbilities;
+  can: Record<'resume' | 'replay' | 'list' | 'delete' | 'fork' | 'rename' | 'addRoots', boolean>;
+}
+
+export type Opening = { cwd: string; additionalDirectories: string[] } & (
+  { how: 'new' } | { how: 'resume' | 'replay' | 'fork'; sessionId: string }
+);
+
+/** A JSON-RPC request from the agent. The signal aborts if the agent withdraws it or goes away. */
+export interface Call {
+  id: string;
+  signal: AbortSignal;
+}
+
+/** The editor's files, for an agent that asks the client to read and write them. */
+export interface ClientFiles {
+  read(request: v1.ReadTextFileRequest, call: Call): Promise<string>;
+  write(request: v1.WriteTextFileRequest, call: Call): Promise<void>;
+}
+
+/** Commands that the client runs for an agent. */
+export interface ClientTerminals {
+  create(request: v1.CreateTerminalRequest): string;
+  output(terminalId: string): v1.TerminalOutputResponse;
+  waitForExit(terminalId: string): Promise<v1.WaitForTerminalExitResponse>;
+  kill(terminalId: string): Promise<void>;
+  release(terminalId: string): Promise<void>;
+}
+
+/** The chat's end of a session. `subagent` is the id of a child session, where the message came from one. */
+export interface SessionClient {
+  update(update: Update, subagent?: string): void;
+  askPermission(
+    request: acp.RequestPermissionRequest,
+    call: Call,
+    subagent?: string,
+  ): Promise<acp.RequestPermissionOutcome>;
+  askQuestion(request: acp.CreateElicitationRequest, call: Call): Promise<acp.CreateElicitationResponse>;
+  completeQuestion(elicitationId: string): void;
+  readonly files: ClientFiles;
+  readonly terminals: ClientTerminals;
+}
+
+export interface SessionPage {
+  sessions: acp.SessionInfo[];
+  nextCursor?: string | null;
+}
+
+/** An agent that has been initialised. Call an optional method only if `facts.can` allows it. */
+export interface Agent {
+  readonly facts: AgentFacts;
+  /** Settles when the agent's messages have all been handled and no more will come. */
+  readonly closed: Promise<void>;
+  /** Resolves to the session's id. What the response holds reaches `client` as updates. */
+  open(opening: Opening, client: SessionClient): Promise<string>;
+  /** Resolves to the message's id once the agent has taken it. The turn's end arrives as a `state_update`. */
+  prompt(sessionId: string, blocks: Block[]): Promise<string>;
+  cancel(sessionId: string): Promise<void>;
+  cancelToolCall(sessionId: string, toolCallId: string): Promise<void>;
+  cancelTerminal(sessionId: string, terminalId: string): Promise<void>;
+  setOption(sessionId: string, optionId: string, value: string | boolean): Promise<void>;
+  close(sessionId: string): Promise<void>;
+  list(cursor?: string): Promise<SessionPage>;
+  delete(sessionId: string): Promise<void>;
+  rename(sessionId: string, title: string): Promise<void>;
+}

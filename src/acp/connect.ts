@@ -1,0 +1,71 @@
+import type { Failure } from '../core/session/state';
+import { reasonOf } from '../core/values';
+import { AgentFailure, type Agent } from './agent';
+import { negotiate, START_FAILED } from './negotiate';
+import type { ProtocolLog } from './protocol-log';
+import { stdioTransport, type Launch } from './stdio';
+import type { Transport } from './transport';
+import { attachV1, v1Greeting } from './v1';
+import { attachV2, v2Greeting } from './v2';
+
+export interface ConnectOptions {
+  launch: Launch;
+  protocolVersion?: 1 | 2;
+  sharesFiles: boolean;
+  clientVersion: string;
+  log: ProtocolLog;
+}
+
+/** One run of an agent, from its start to its end. */
+export interface AgentRun {
+  /** Rejects with an `AgentFailure`. */
+  readonly ready: Promise<Agent>;
+  /** Settles when a run that became ready is over, and all that it said has been handled. */
+  readonly ended: Promise<Failure>;
+  /** Its connection has closed, so `ended` is about to settle. */
+  readonly isOver: boolean;
+  /** Works at any moment, also while it starts. */
+  stop(): Promise<void>;
+}
+
+export function startAgent({ launch, protocolVersion, sharesFiles, clientVersion, log }: ConnectOptions): AgentRun {
+  const info = { name: 'skillet', title: 'Skillet', version: clientVersion };
+  const greeting = { v1: v1Greeting(info, sharesFiles), v2: v2Greeting(info) };
+  let current: Transport | undefined;
+  let isStopped = false;
+  let isOver = false;
+  let reportEnd: (failure: Failure) => void = () => undefined;
+
+  const connect = async (): Promise<Agent> => {
+    const start = await stdioTransport(launch, log);
+    const startUnlessStopped = (): Transport => {
+      if (isStopped) throw new Error('It was stopped while it started.');
+      return (current = start());
+    };
+    const { version, transport, stream } = await negotiate(startUnlessStopped, greeting, protocolVersion);
+    const agent = await (version === 2 ? attachV2(stream, greeting.v2) : attachV1(stream, greeting.v1));
+    void agent.closed.then(async () => {
+      isOver = true;
+      void transport.stop();
+      reportEnd({ title: 'The agent stopped', ...(await transport.ended) });
+    });
+    return agent;
+  };
+
+  return {
+    ready: connect().catch(async (error: unknown) => {
+      await current?.stop();
+      throw error instanceof AgentFailure
+        ? error
+        : new AgentFailure({ title: START_FAILED, reason: log.mask(reasonOf(error)) });
+    }),
+    ended: new Promise((settle) => (reportEnd = settle)),
+    get isOver() {
+      return isOver;
+    },
+    async stop() {
+      isStopped = true;
+      await current?.stop();
+    },
+  };
+}

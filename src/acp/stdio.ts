@@ -1,0 +1,94 @@
+import { stat } from 'node:fs/promises';
+import { Readable } from 'node:stream';
+import { stripVTControlCharacters } from 'node:util';
+import type { AnyMessage } from '@agentclientprotocol/sdk/experimental/v2/unstable';
+import { findCommand, type Environment } from './find-command';
+import { LONGEST_MESSAGE, parseFrame, readLines } from './lines';
+import { ProcessTree, type Exit } from './process-tree';
+import { secretsIn, type ProtocolLog } from './protocol-log';
+import type { Transport } from './transport';
+
+export interface Launch {
+  command: string;
+  args: readonly string[];
+  /** The whole environment. */
+  env: Environment;
+  cwd: string;
+}
+
+const LAST_WORDS = { lines: 20, lineLength: 500 };
+
+function describeExit({ code, signal, error }: Exit): string {
+  if (error) return `It could not be run: ${error.message}`;
+  return signal ? `It was ended by ${signal}.` : `It exited with code ${code}.`;
+}
+
+/** Finds the program once, and returns a way to start it as often as negotiation needs. */
+export async function stdioTransport(launch: Launch, log: ProtocolLog): Promise<() => Transport> {
+  const { command, args, cwd } = launch;
+  log.addSecrets(secretsIn(launch.env, args));
+  if (!(await stat(cwd).catch(() => undefined))?.isDirectory()) throw new Error(`The folder ${cwd} does not exist.`);
+  const found = await findCommand(command, cwd, launch.env);
+  if (!found) {
+    const where = /[\\/]/.test(command)
+      ? 'is missing or not executable'
+      : "is not on the editor's PATH or your shell's";
+    throw new Error(`The command "${command}" ${where}. Install the agent, or give its full path in skillet.agents.`);
+  }
+  return () => {
+    log.record('skillet', `Starting ${[found.file, ...args].join(' ')}`);
+    return attach(new ProcessTree(found.file, args, { cwd, env: found.env }), log);
+  };
+}
+
+function attach(tree: ProcessTree, log: ProtocolLog): Transport {
+  const { stdin, stdout, stderr } = tree.child;
+  const lastWords: string[] = [];
+  let ourReason: string | undefined;
+  const note = (channel: 'stdout' | 'stderr', line: string): void => {
+    const plain = stripVTControlCharacters(line).trimEnd();
+    if (!plain) return;
+    log.record(channel, plain);
+    if (lastWords.push(plain) > LAST_WORDS.lines) lastWords.shift();
+  };
+
+  // Pausing stdout while messages wait makes a flooding agent wait for us, so memory stays flat.
+  const inbox = new Readable({ objectMode: true, highWaterMark: 1000, read: () => void stdout.resume() });
+  let isOpen = true;
+  const onLine = (line: string): void => {
+    const frame = parseFrame(line);
+    if (!frame) return note('stdout', line);
+    log.record('←', line);
+    if (isOpen && !inbox.push(frame) && tree.child.exitCode === null) stdout.pause();
+  };
+  readLines(stdout, LONGEST_MESSAGE, onLine, () => {
+    ourReason = `It sent a message longer than the limit of ${LONGEST_MESSAGE / 2 ** 20} MiB.`;
+    stdout.destroy();
+    void tree.stop();
+  });
+  const onStderr = (line: string): void => note('stderr', line);
+  readLines(stderr, 64 * 1024, onStderr, onStderr);
+  tree.child.on('exit', () => stdout.resume());
+  // An agent that closes its output can never answer again.
+  stdout.on('end', () => void tree.stop());
+
+  const ended = tree.exited.then((exit) => {
+    isOpen = false;
+    inbox.push(null);
+    void tree.stop();
+    log.record('skillet', describeExit(exit));
+    const detail = lastWords.map((line) => log.mask(line).slice(0, LAST_WORDS.lineLength)).join('\n');
+    return { reason: ourReason ?? describeExit(exit), detail: detail || undefined };
+  });
+  const messages: AsyncIterator<AnyMessage, undefined> = inbox[Symbol.asyncIterator]();
+  return {
+    send(message) {
+      const line = JSON.stringify(message);
+      log.record('→', line);
+      if (stdin.writable) stdin.write(`${line}\n`);
+    },
+    receive: async () => (await messages.next()).value,
+    ended,
+    stop: () => tree.stop(),
+  };
+}

@@ -1,0 +1,12 @@
+import type { AnyMessage } from '@agentclientprotocol/sdk/experimental/v2/unstable';
+import type { Failure } from '../core/session/state';
+
+/** A way to exchange JSON-RPC messages with one running agent. */
+export interface Transport {
+  send(message: AnyMessage): void;
+  /** The next message, or undefined when there will be no more. */
+  receive(): Promise<AnyMessage | undefined>;
+  /** Why it ended. */
+  readonly ended: Promise<Omit<Failure, 'title'>>;
+  stop(): Promise<void>;
+}

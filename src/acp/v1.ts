@@ -1,0 +1,234 @@
+import { randomUUID } from 'node:crypto';
+import { setTimeout as delay } from 'node:timers/promises';
+import * as v1 from '@agentclientprotocol/sdk/unstable';
+import type { acp, Block } from '../core/protocol';
+import type { Update } from '../core/session/update';
+import { dig, reasonOf } from '../core/values';
+import type { Agent, AgentFacts, Opening, SessionClient, SessionPage } from './agent';
+import { callOf, SessionRouter } from './session-router';
+import { liftPermission, MODE_OPTION, SessionLift } from './v1-lift';
+
+/** Some agents answer `session/load` while they are still replaying, so a load is over when they fall quiet. */
+const REPLAY = { quietMs: 150, longestMs: 5000 };
+const TURN_OUTPUT = new Set(['agent_message_chunk', 'agent_thought_chunk', 'tool_call', 'plan', 'plan_update']);
+
+export function v1Greeting(clientInfo: v1.Implementation, sharesFiles: boolean): v1.InitializeRequest {
+  return {
+    protocolVersion: 1,
+    clientInfo,
+    clientCapabilities: {
+      fs: { readTextFile: sharesFiles, writeTextFile: sharesFiles },
+      terminal: sharesFiles,
+      elicitation: { form: {}, url: {} },
+      plan: {},
+      subagents: {},
+      session: { compaction: {}, notices: {}, promptSuggestions: {}, configOptions: { boolean: {} } },
+    },
+  };
+}
+
+function factsOf({ agentInfo, agentCapabilities: capabilities }: v1.InitializeResponse): AgentFacts {
+  const { promptCapabilities: prompt, sessionCapabilities: session, loadSession } = capabilities ?? {};
+  return {
+    name: agentInfo?.name ?? '',
+    title: agentInfo?.title ?? undefined,
+    version: agentInfo?.version,
+    abilities: {
+      skill: 'none',
+      image: Boolean(prompt?.image),
+      audio: Boolean(prompt?.audio),
+      embeddedContext: Boolean(prompt?.embeddedContext),
+    },
+    can: {
+      resume: Boolean(session?.resume ?? loadSession),
+      replay: Boolean(loadSession),
+      list: Boolean(session?.list),
+      delete: Boolean(session?.delete),
+      fork: Boolean(session?.fork),
+      rename: Boolean(session?.title),
+      addRoots: Boolean(session?.additionalDirectories),
+    },
+  };
+}
+
+interface Session {
+  lift: SessionLift;
+  updatesSeen: number;
+  /** A prompt that is running. v1 never says that it has taken one, so the turn's first sign of work says it. */
+  turn?: { messageId: string; isTaken: boolean; take(): void };
+}
+
+class V1Agent implements Agent {
+  facts!: AgentFacts;
+  readonly closed: Promise<void>;
+  private readonly router = new SessionRouter();
+  private readonly sessions = new Map<string, Session>();
+  private readonly agent: v1.ClientContext;
+  private offered?: v1.SessionCapabilities;
+
+  constructor(stream: v1.Stream, greeting: v1.InitializeRequest) {
+    const app = v1
+      .client({ name: 'skillet' })
+      .onNotification('session/update', ({ params }) => this.receive(params))
+      .onRequest('session/request_permission', async (context) => {
+        this.session(context.params.sessionId).turn?.take();
+        const outcome = await this.router.askPermission(liftPermission(context.params), context);
+        return { outcome: outcome as v1.RequestPermissionOutcome };
+      })
+      .onRequest('elicitation/create', async (context) => {
+        const answer = await this.router.askQuestion(context.params as acp.CreateElicitationRequest, context);
+        return answer as v1.CreateElicitationResponse;
+      })
+      .onNotification('elicitation/complete', ({ params }) => this.router.completeQuestion(params.elicitationId));
+    if (greeting.clientCapabilities?.terminal) serveFilesAndTerminals(app, this.router);
+    ({ agent: this.agent, closed: this.closed } = app.connect(stream));
+  }
+
+  async initialize(greeting: v1.InitializeRequest): Promise<void> {
+    const response = await this.agent.request('initialize', greeting);
+    this.facts = factsOf(response);
+    this.offered = response.agentCapabilities?.sessionCapabilities;
+  }
+
+  open(opening: Opening, client: SessionClient): Promise<string> {
+    return this.router.open(opening, client, async () => {
+      const response = await this.setUp(opening);
+      return { sessionId: response.sessionId, updates: [this.session(response.sessionId).lift.configure(response)] };
+    });
+  }
+
+  prompt(sessionId: string, blocks: Block[]): Promise<string> {
+    const session = this.session(sessionId);
+    session.lift.startTurn();
+    return new Promise((resolve, reject) => {
+      const turn = {
+        messageId: randomUUID(),
+        isTaken: false,
+        take: (): void => {
+          if (turn.isTaken) return;
+          turn.isTaken = true;
+          this.router.update(sessionId, { sessionUpdate: 'state_update', state: 'running' });
+          resolve(turn.messageId);
+        },
+      };
+      const end = (ending: object): void => {
+        turn.take();
+        session.turn = undefined;
+        this.router.update(sessionId, { sessionUpdate: 'state_update', state: 'idle', ...ending } as Update);
+      };
+      session.turn = turn;
+      this.agent.request('session/prompt', { sessionId, prompt: blocks as v1.ContentBlock[] }).then(
+        (response) => end({ stopReason: dig(response, 'stopReason') }),
+        (error: unknown) => {
+          // A lost connection is reported as that, by whoever waits on `closed`.
+          if (turn.isTaken && error instanceof v1.RequestError) {
+            return end({ stopReason: 'error', error: { code: error.code, message: reasonOf(error) } });
+          }
+          session.turn = undefined;
+          reject(error);
+        },
+      );
+    });
+  }
+
+  cancel(sessionId: string): Promise<void> {
+    return this.agent.notify('session/cancel', { sessionId });
+  }
+
+  cancelToolCall(): Promise<void> {
+    return Promise.reject(new Error('This agent cannot cancel one tool call.'));
+  }
+
+  /** In v1 the client runs the terminals. */
+  async cancelTerminal(sessionId: string, terminalId: string): Promise<void> {
+    await this.router.client(sessionId).terminals.kill(terminalId);
+  }
+
+  async setOption(sessionId: string, configId: string, value: string | boolean): Promise<void> {
+    const { lift } = this.session(sessionId);
+    if (configId === MODE_OPTION) {
+      await this.agent.request('session/set_mode', { sessionId, modeId: String(value) });
+      return this.router.update(sessionId, lift.selectMode(String(value)));
+    }
+    const choice = typeof value === 'boolean' ? { type: 'boolean' as const, value } : { value };
+    const response = await this.agent.request('session/set_config_option', { sessionId, configId, ...choice });
+    this.router.update(sessionId, lift.configure(response));
+  }
+
+  async close(sessionId: string): Promise<void> {
+    this.router.forget(sessionId);
+    const wasWorking = this.sessions.get(sessionId)?.turn !== undefined;
+    this.sessions.delete(sessionId);
+    if (this.offered?.close) await this.agent.request('session/close', { sessionId });
+    else if (wasWorking) await this.cancel(sessionId);
+  }
+
+  list(cursor?: string): Promise<SessionPage> {
+    return this.agent.request('session/list', { cursor });
+  }
+
+  async delete(sessionId: string): Promise<void> {
+    await this.agent.request('session/delete', { sessionId });
+  }
+
+  async rename(sessionId: string, title: string): Promise<void> {
+    await this.agent.request('session/set_title', { sessionId, title });
+  }
+
+  private session(sessionId: string): Session {
+    const session = this.sessions.get(sessionId) ?? { lift: new SessionLift(), updatesSeen: 0 };
+    this.sessions.set(sessionId, session);
+    return session;
+  }
+
+  private receive({ sessionId, update }: v1.SessionNotification): void {
+    const session = this.session(sessionId);
+    const { turn } = session;
+    session.updatesSeen++;
+    if (TURN_OUTPUT.has(update.sessionUpdate)) turn?.take();
+    const isEcho = update.sessionUpdate === 'user_message_chunk' && turn && !turn.isTaken;
+    for (const lifted of session.lift.lift(isEcho ? { ...update, messageId: turn.messageId } : update)) {
+      this.router.update(sessionId, lifted);
+    }
+  }
+
+  private async setUp(opening: Opening): Promise<v1.NewSessionResponse> {
+    const { cwd, additionalDirectories } = opening;
+    const place = { cwd, mcpServers: [], ...(additionalDirectories.length > 0 && { additionalDirectories }) };
+    if (opening.how === 'new') return this.agent.request('session/new', place);
+    const { sessionId } = opening;
+    if (opening.how === 'fork') return this.agent.request('session/fork', { ...place, sessionId });
+    const method = opening.how === 'resume' && this.offered?.resume ? 'session/resume' : 'session/load';
+    const response = await this.agent.request(method, { ...place, sessionId });
+    const session = this.session(sessionId);
+    for (
+      let waited = 0, seen = -1;
+      seen !== session.updatesSeen && waited < REPLAY.longestMs;
+      waited += REPLAY.quietMs
+    ) {
+      seen = session.updatesSeen;
+      await delay(REPLAY.quietMs);
+    }
+    return { ...response, sessionId };
+  }
+}
+
+function serveFilesAndTerminals(app: v1.ClientApp, router: SessionRouter): void {
+  const of = ({ sessionId }: { sessionId: string }): SessionClient => router.client(sessionId);
+  app
+    .onRequest('fs/read_text_file', async (context) => ({
+      content: await of(context.params).files.read(context.params, callOf(context)),
+    }))
+    .onRequest('fs/write_text_file', (context) => of(context.params).files.write(context.params, callOf(context)))
+    .onRequest('terminal/create', ({ params }) => ({ terminalId: of(params).terminals.create(params) }))
+    .onRequest('terminal/output', ({ params }) => of(params).terminals.output(params.terminalId))
+    .onRequest('terminal/wait_for_exit', ({ params }) => of(params).terminals.waitForExit(params.terminalId))
+    .onRequest('terminal/kill', ({ params }) => of(params).terminals.kill(params.terminalId))
+    .onRequest('terminal/release', ({ params }) => of(params).terminals.release(params.terminalId));
+}
+
+export async function attachV1(stream: v1.Stream, greeting: v1.InitializeRequest): Promise<Agent> {
+  const agent = new V1Agent(stream, greeting);
+  await agent.initialize(greeting);
+  return agent;
+}

@@ -1,0 +1,122 @@
+import { randomUUID } from 'node:crypto';
+import { StringDecoder } from 'node:string_decoder';
+import { client, type ClientContext, type Stream } from '@agentclientprotocol/sdk/experimental/v2/unstable';
+import { known, promptAbilities, type acp } from '../core/protocol';
+import type { Update } from '../core/session/update';
+import type { Agent, AgentFacts, Opening } from './agent';
+import { SessionRouter } from './session-router';
+
+export function v2Greeting(info: acp.Implementation): acp.InitializeRequest {
+  return {
+    protocolVersion: 2,
+    info,
+    capabilities: { elicitation: { form: {}, url: {} }, session: { commands: { skill: {} }, promptSuggestions: {} } },
+  };
+}
+
+function factsOf({ info, capabilities }: acp.InitializeResponse): AgentFacts {
+  const session = capabilities?.session;
+  return {
+    name: info.name,
+    title: info.title ?? undefined,
+    version: info.version,
+    abilities: promptAbilities(session?.prompt),
+    can: {
+      resume: true,
+      replay: true,
+      list: true,
+      delete: Boolean(session?.delete),
+      fork: Boolean(session?.fork),
+      rename: Boolean(session?.title),
+      addRoots: Boolean(session?.additionalDirectories),
+    },
+  };
+}
+
+/** Turns terminal bytes into text, with one decoder for each terminal. */
+function terminalDecoder(): (sessionId: string, raw: acp.SessionUpdate) => Update {
+  const decoders = new Map<string, StringDecoder>();
+  return (sessionId, raw) => {
+    const update = known(raw);
+    if (update.sessionUpdate !== 'terminal_update' && update.sessionUpdate !== 'terminal_output_chunk') return update;
+    const key = JSON.stringify([sessionId, update.terminalId]);
+    const decode = (data: string): string => {
+      const decoder = decoders.get(key) ?? new StringDecoder('utf8');
+      decoders.set(key, decoder);
+      return decoder.write(Buffer.from(data, 'base64'));
+    };
+    if (update.sessionUpdate === 'terminal_output_chunk') return { ...update, text: decode(update.data) };
+    if (update.output !== undefined) decoders.delete(key);
+    const text = update.output === undefined ? undefined : decode(update.output?.data ?? '');
+    if (update.exitStatus) decoders.delete(key);
+    return { ...update, text };
+  };
+}
+
+async function setUp(agent: ClientContext, opening: Opening): Promise<acp.NewSessionResponse> {
+  const { cwd, additionalDirectories } = opening;
+  const place = { cwd, mcpServers: [], ...(additionalDirectories.length > 0 && { additionalDirectories }) };
+  if (opening.how === 'new') return agent.request('session/new', place);
+  const { sessionId } = opening;
+  if (opening.how === 'fork') return agent.request('session/fork', { ...place, sessionId });
+  const replay = opening.how === 'replay' && { replayFrom: { type: 'start' as const } };
+  return { ...(await agent.request('session/resume', { ...place, sessionId, ...replay })), sessionId };
+}
+
+function setupUpdates({ configOptions, availableCommands, _meta }: acp.NewSessionResponse): Update[] {
+  const updates: Update[] = [];
+  if (configOptions?.length) updates.push({ sessionUpdate: 'config_option_update', configOptions });
+  // An empty list says nothing, and must not wipe one that came just before the response.
+  if (availableCommands?.length) updates.push({ sessionUpdate: 'available_commands_update', availableCommands, _meta });
+  return updates;
+}
+
+export async function attachV2(stream: Stream, greeting: acp.InitializeRequest): Promise<Agent> {
+  const router = new SessionRouter();
+  const decode = terminalDecoder();
+  const { agent, closed } = client({ name: 'skillet' })
+    .onNotification('session/update', ({ params }) =>
+      router.update(params.sessionId, decode(params.sessionId, params.update)),
+    )
+    .onRequest('session/request_permission', async (context) => ({
+      outcome: await router.askPermission(context.params, context),
+    }))
+    .onRequest('elicitation/create', (context) => router.askQuestion(context.params, context))
+    .onNotification('elicitation/complete', ({ params }) => router.completeQuestion(params.elicitationId))
+    .connect(stream);
+
+  return {
+    facts: factsOf(await agent.request('initialize', greeting)),
+    closed,
+    open: (opening, sessionClient) =>
+      router.open(opening, sessionClient, async () => {
+        const response = await setUp(agent, opening);
+        return { sessionId: response.sessionId, updates: setupUpdates(response) };
+      }),
+    prompt: async (sessionId, prompt) =>
+      (await agent.request('session/prompt', { sessionId, prompt, idempotencyKey: randomUUID() })).messageId,
+    cancel: (sessionId) => agent.notify('session/cancel', { sessionId }),
+    async cancelToolCall(sessionId, toolCallId) {
+      await agent.request('tool_call/cancel', { sessionId, toolCallId });
+    },
+    async cancelTerminal(sessionId, terminalId) {
+      await agent.request('terminal/cancel', { sessionId, terminalId });
+    },
+    async setOption(sessionId, configId, value) {
+      const choice = typeof value === 'boolean' ? { type: 'boolean' as const, value } : { type: 'id' as const, value };
+      const { configOptions } = await agent.request('session/set_config_option', { sessionId, configId, ...choice });
+      router.update(sessionId, { sessionUpdate: 'config_option_update', configOptions });
+    },
+    async close(sessionId) {
+      router.forget(sessionId);
+      await agent.request('session/close', { sessionId });
+    },
+    list: (cursor) => agent.request('session/list', { cursor }),
+    async delete(sessionId) {
+      await agent.request('session/delete', { sessionId });
+    },
+    async rename(sessionId, title) {
+      await agent.request('session/set_title', { sessionId, title });
+    },
+  };
+}

@@ -1,0 +1,76 @@
+import { isBlank } from '../../core/draft';
+import type { ChatSnapshot } from '../../core/session/state';
+import { settle } from '../../core/session/turn';
+import type { AuditEvent } from '../audit-log';
+import { CatalogSource } from './catalog-source';
+import { Inbox } from './inbox';
+import { Link } from './link';
+import { ChatModel } from './model';
+import { pickOption } from './options';
+import { Outbox } from './outbox';
+import { Requests } from './requests';
+import type { ChatServices } from './services';
+
+/** One conversation with one agent. It lives in the host and needs no view. */
+export class Chat {
+  readonly model: ChatModel;
+  readonly requests: Requests;
+  readonly catalog: CatalogSource;
+  readonly inbox: Inbox;
+  readonly link: Link;
+  readonly outbox: Outbox;
+
+  constructor(
+    snapshot: ChatSnapshot,
+    private readonly services: ChatServices,
+  ) {
+    const model = (this.model = new ChatModel(snapshot));
+    const audit = (event: AuditEvent): void =>
+      services.audit.record({ agent: model.fields.agentId, chat: this.id }, event, (text) => this.link.mask(text));
+    this.requests = new Requests(model, audit);
+    this.catalog = new CatalogSource(model, services);
+    this.inbox = new Inbox(model, this.requests, this.catalog, services, audit);
+    this.link = new Link(model, this.inbox, this.requests, this.catalog, services);
+    this.outbox = new Outbox(model, this.link, this.inbox, this.requests, this.catalog, services.editor);
+
+    // A stored chat may have been cut off in the middle of a turn.
+    model.takeBackOutgoing('The window closed before the agent had answered this message.');
+    model.commit(...settle(model.rows, 'unfinished'));
+  }
+
+  get id(): string {
+    return this.model.fields.id;
+  }
+
+  /** Nothing in it would be missed. */
+  get isEmpty(): boolean {
+    const { draft, outgoing, queue, imported } = this.model.fields;
+    return !this.model.hasConversation && !outgoing && !imported && queue.length === 0 && isBlank(draft);
+  }
+
+  /** A failure shows in the chat, so callers need not handle one. */
+  async start(): Promise<void> {
+    await this.link.connect().catch(() => undefined);
+  }
+
+  async pickOption(optionId: string, value: string | boolean): Promise<void> {
+    await pickOption(this.model, await this.link.connect(), this.services.picks, optionId, value);
+  }
+
+  /** Stops one tool call, terminal or subagent, where the agent has said that it can be stopped. */
+  async cancelWork(rowId: string): Promise<void> {
+    const row = this.model.row(rowId);
+    const { session } = this.link;
+    if (!session || !row || !('canCancel' in row) || !row.canCancel) return;
+    if (row.kind === 'subagent') return session.agent.cancel(row.sessionId);
+    const sessionId = this.model.rowOfKind('subagent', row.parent ?? '')?.sessionId ?? session.id;
+    if (row.kind === 'tool') await session.agent.cancelToolCall(sessionId, row.toolCallId);
+    else await session.agent.cancelTerminal(sessionId, row.terminalId);
+  }
+
+  async rename(title: string): Promise<void> {
+    this.model.set({ title, renamed: true });
+    const { session } = this.link;
+    if (session?.agent.facts.can.rename && this.model.hasConversation) await session.agent.rename(session.id, title);
+  }
+}

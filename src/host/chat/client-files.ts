@@ -1,0 +1,100 @@
+import { readlink, realpath, stat } from 'node:fs/promises';
+import { basename, dirname, isAbsolute, join, resolve } from 'node:path';
+import { RequestError, type ReadTextFileRequest, type WriteTextFileRequest } from '@agentclientprotocol/sdk/unstable';
+import type { Call, ClientFiles } from '../../acp/agent';
+import { segmentsBelow, toLocalPath } from '../../core/paths';
+import { dialectOf } from '../../core/skills/dialects';
+import { reasonOf } from '../../core/values';
+import { LARGEST_ATTACHMENT } from '../../core/view';
+import type { AuditEvent } from '../audit-log';
+import type { EditorPort } from '../editor-port';
+import type { ChatModel } from './model';
+import type { Requests } from './requests';
+
+const MOST_LINKS = 40;
+const FILES_REMEMBERED = 50;
+
+/** Where a path really leads, also if its end does not exist yet or is a link to nothing. */
+async function destinationOf(path: string, links = 0): Promise<string> {
+  const real = await realpath(path).catch(() => undefined);
+  if (real !== undefined || dirname(path) === path) return real ?? path;
+  if (links > MOST_LINKS) throw RequestError.invalidParams(undefined, `${path} is a loop of symbolic links`);
+  const folder = await destinationOf(dirname(path), links);
+  const target = await readlink(join(folder, basename(path))).catch(() => undefined);
+  return target === undefined ? join(folder, basename(path)) : destinationOf(resolve(folder, target), links + 1);
+}
+
+/** `fs/read_text_file` and `fs/write_text_file`, through the editor. */
+export class EditorFiles implements ClientFiles {
+  /** What the agent last saw of its latest files, so that a write can be merged with edits made since. */
+  private readonly seen = new Map<string, string>();
+
+  constructor(
+    private readonly model: ChatModel,
+    private readonly editor: EditorPort,
+    private readonly requests: Requests,
+    private readonly roots: () => readonly string[],
+    private readonly audit: (event: AuditEvent) => void,
+  ) {}
+
+  async read({ path: agentPath, line, limit }: ReadTextFileRequest, call: Call): Promise<string> {
+    const path = await this.admit(agentPath, 'Read', call);
+    const facts = await stat(path).catch(() => undefined);
+    if (!facts && dialectOf(this.model.fields.catalog.agentName).readsBeforeCreating) return '';
+    if (!facts) throw RequestError.resourceNotFound(agentPath);
+    if (!facts.isFile()) throw RequestError.invalidParams(undefined, `${agentPath} is not a file`);
+    if (facts.size > LARGEST_ATTACHMENT) {
+      throw RequestError.invalidParams(undefined, `${agentPath} is larger than ${LARGEST_ATTACHMENT / 2 ** 20} MiB`);
+    }
+    const text = await this.editor.readText(path).catch(rethrow);
+    this.remember(path, text);
+    const first = Math.max(1, line ?? 1) - 1;
+    if (first === 0 && typeof limit !== 'number') return text;
+    return text
+      .split(/(?<=\n)/)
+      .slice(first, typeof limit === 'number' ? first + limit : undefined)
+      .join('');
+  }
+
+  async write({ path: agentPath, content }: WriteTextFileRequest, call: Call): Promise<void> {
+    const path = await this.admit(agentPath, 'Write', call);
+    await this.editor.writeText(path, content, this.seen.get(path)).catch((error: unknown) => {
+      this.model.notify({
+        severity: 'warning',
+        title: `${basename(path)} was not written.`,
+        description: reasonOf(error),
+      });
+      rethrow(error);
+    });
+    this.remember(path, content);
+    this.audit({ event: 'write', path, by: 'editor' });
+  }
+
+  private remember(path: string, text: string): void {
+    this.seen.delete(path);
+    this.seen.set(path, text);
+    for (const oldest of [...this.seen.keys()].slice(0, -FILES_REMEMBERED)) this.seen.delete(oldest);
+  }
+
+  /** The local path to use, once it is known to be inside the session's roots or the user has agreed. */
+  private async admit(agentPath: string, verb: 'Read' | 'Write', call: Call): Promise<string> {
+    const local = toLocalPath(agentPath, this.model.fields.filesystem) ?? '';
+    if (!isAbsolute(local)) throw RequestError.invalidParams(undefined, `${agentPath} is not an absolute path`);
+    const path = resolve(local);
+    const roots = this.roots();
+    // Even resolving a network path would contact its host.
+    const isForeignHost = path.startsWith('\\\\') && !roots.some((root) => segmentsBelow(root, path));
+    const destination = isForeignHost ? path : await destinationOf(path);
+    const realRoots = await Promise.all(roots.map((root) => destinationOf(root)));
+    if (realRoots.some((root) => segmentsBelow(root, destination))) return path;
+    if (await this.requests.askConsent(`${verb} a file outside the workspace?`, destination, call)) return destination;
+    throw RequestError.invalidParams(
+      undefined,
+      `the user did not allow access to ${agentPath}, which is outside the workspace`,
+    );
+  }
+}
+
+function rethrow(error: unknown): never {
+  throw RequestError.internalError(undefined, reasonOf(error));
+}

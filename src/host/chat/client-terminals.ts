@@ -1,0 +1,140 @@
+import { randomUUID } from 'node:crypto';
+import { existsSync } from 'node:fs';
+import { isAbsolute } from 'node:path';
+import {
+  RequestError,
+  type CreateTerminalRequest,
+  type TerminalExitStatus,
+  type TerminalOutputResponse,
+} from '@agentclientprotocol/sdk/unstable';
+import type { ClientTerminals } from '../../acp/agent';
+import { ProcessTree } from '../../acp/process-tree';
+import { toLocalPath } from '../../core/paths';
+import { commandLine } from '../../core/session/permission';
+import type { Update } from '../../core/session/update';
+import { inheritedEnvironment } from '../agent-pool';
+import type { AuditEvent } from '../audit-log';
+import type { ChatModel } from './model';
+
+export const TERMINAL_LIMITS = { running: 32, outputBytes: 4 * 1024 * 1024 };
+/** What a shell reports for a program that it cannot find. */
+const NOT_FOUND = 127;
+
+/** The last bytes of some text, cut between characters. */
+class OutputTail {
+  truncated = false;
+  private chunks: Buffer[] = [];
+  private size = 0;
+
+  constructor(private readonly limit: number) {}
+
+  add(text: string): void {
+    const chunk = Buffer.from(text);
+    this.chunks.push(chunk);
+    this.size += chunk.length;
+    if (this.size > 2 * this.limit) this.text();
+  }
+
+  text(): string {
+    const all = Buffer.concat(this.chunks);
+    let start = Math.max(0, all.length - this.limit);
+    while (((all[start] ?? 0) & 0xc0) === 0x80) start++;
+    this.truncated ||= start > 0;
+    this.chunks = [all.subarray(start)];
+    this.size = all.length - start;
+    return all.toString('utf8', start);
+  }
+}
+
+interface Terminal {
+  tree: ProcessTree;
+  tail: OutputTail;
+  exited: Promise<TerminalExitStatus>;
+  exitStatus?: TerminalExitStatus;
+}
+
+/** `terminal/*`: commands run for an agent. The chat sees them as the same updates that a v2 agent would send. */
+export class CommandTerminals implements ClientTerminals {
+  private readonly terminals = new Map<string, Terminal>();
+
+  constructor(
+    private readonly model: ChatModel,
+    private readonly report: (update: Update) => void,
+    private readonly audit: (event: AuditEvent) => void,
+  ) {}
+
+  has(terminalId: string): boolean {
+    return this.terminals.has(terminalId);
+  }
+
+  create({ command, args = [], env = [], cwd, outputByteLimit }: CreateTerminalRequest): string {
+    if ([...this.terminals.values()].filter(({ exitStatus }) => !exitStatus).length >= TERMINAL_LIMITS.running) {
+      throw RequestError.invalidRequest(undefined, `at most ${TERMINAL_LIMITS.running} terminals can run in one chat`);
+    }
+    const folder = (cwd && toLocalPath(cwd, this.model.fields.filesystem)) || this.model.fields.cwd;
+    if (!existsSync(folder)) throw RequestError.invalidParams(undefined, `the folder ${folder} does not exist`);
+    // Agents send a whole shell line as `command`. With arguments, or as the path of a program, it is literal.
+    const shell = args.length === 0 && !(isAbsolute(command) && existsSync(command));
+    const extra = Object.fromEntries(env.map(({ name, value }) => [name, value]));
+    const tree = new ProcessTree(command, args, {
+      cwd: folder,
+      shell,
+      env: { ...inheritedEnvironment(), PAGER: 'cat', ...extra },
+    });
+    tree.child.stdin.end();
+
+    const terminalId = randomUUID();
+    const line = shell ? command : commandLine([command, ...args]);
+    this.audit({ event: 'command', command: line, by: 'editor' });
+    this.report({ sessionUpdate: 'terminal_update', terminalId, command: line, capabilities: { cancel: {} } });
+    const tail = new OutputTail(Math.min(outputByteLimit ?? Infinity, TERMINAL_LIMITS.outputBytes));
+    const print = (text: string): void => {
+      tail.add(text);
+      this.report({ sessionUpdate: 'terminal_output_chunk', terminalId, text });
+    };
+    for (const stream of [tree.child.stdout, tree.child.stderr]) stream.setEncoding('utf8').on('data', print);
+    const exited = tree.exited.then(({ code, signal, error }) => {
+      if (error) print(`${command} could not be run: ${error.message}\n`);
+      terminal.exitStatus = { exitCode: error ? NOT_FOUND : (code ?? null), signal: signal ?? null };
+      this.report({
+        sessionUpdate: 'terminal_update',
+        terminalId,
+        exitStatus: terminal.exitStatus,
+        capabilities: null,
+      });
+      return terminal.exitStatus;
+    });
+    const terminal: Terminal = { tree, tail, exited };
+    this.terminals.set(terminalId, terminal);
+    return terminalId;
+  }
+
+  output(terminalId: string): TerminalOutputResponse {
+    const { tail, exitStatus } = this.find(terminalId);
+    return { output: tail.text(), truncated: tail.truncated, exitStatus };
+  }
+
+  waitForExit(terminalId: string): Promise<TerminalExitStatus> {
+    return this.find(terminalId).exited;
+  }
+
+  async kill(terminalId: string): Promise<void> {
+    const { tree, exited } = this.find(terminalId);
+    await Promise.all([tree.stop(), exited]);
+  }
+
+  async release(terminalId: string): Promise<void> {
+    await this.kill(terminalId);
+    this.terminals.delete(terminalId);
+  }
+
+  async releaseAll(): Promise<void> {
+    await Promise.all([...this.terminals.keys()].map((terminalId) => this.release(terminalId)));
+  }
+
+  private find(terminalId: string): Terminal {
+    const terminal = this.terminals.get(terminalId);
+    if (!terminal) throw RequestError.resourceNotFound(`terminal ${terminalId}`);
+    return terminal;
+  }
+}

@@ -1,0 +1,49 @@
+import { joinText, stackDrafts, type Draft } from '../../core/draft';
+import { ChatState, set, type Patch } from '../../core/session/patches';
+import type { ChatFields } from '../../core/session/state';
+import { addNotice, type Notice } from '../../core/session/turn';
+import { Emitter } from '../emitter';
+
+/** A chat's state on the host. Every change is a patch that views and the store can listen to. */
+export class ChatModel extends ChatState {
+  readonly patched = new Emitter<Patch>();
+
+  commit(...patches: Patch[]): void {
+    for (const patch of patches) {
+      this.apply(patch);
+      this.patched.emit(patch);
+    }
+  }
+
+  set(fields: Partial<ChatFields>): void {
+    this.commit(set(fields));
+  }
+
+  notify(notice: Notice): void {
+    this.commit(addNotice(this, notice));
+  }
+
+  insertIntoDraft(parts: Draft, at: 'top' | 'cursor'): void {
+    const { draft, insertion } = this.fields;
+    this.set({
+      draft: at === 'top' ? stackDrafts(parts, draft) : joinText([...draft, ...parts]),
+      insertion: { serial: insertion.serial + 1, parts, at },
+    });
+  }
+
+  /** Whether the agent has ever taken a message in this chat. */
+  get hasConversation(): boolean {
+    const { outgoing } = this.fields;
+    return this.rows.some((row) => row.kind === 'user' && row.id !== outgoing?.id);
+  }
+
+  /** Puts a message that the agent did not take back in the composer. */
+  takeBackOutgoing(refusal?: string): void {
+    const { outgoing } = this.fields;
+    if (!outgoing) return;
+    this.commit({ op: 'remove', id: outgoing.id });
+    this.insertIntoDraft(outgoing.draft, 'top');
+    const keepsTitle = this.fields.renamed || this.hasConversation;
+    this.set({ outgoing: undefined, refusal, turn: 'idle', ...(!keepsTitle && { title: undefined }) });
+  }
+}

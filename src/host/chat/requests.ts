@@ -1,0 +1,131 @@
+import type { Call } from '../../acp/agent';
+import { parseLink } from '../../core/links';
+import { known, type acp } from '../../core/protocol';
+import { checkForm, isSupportedForm } from '../../core/session/form';
+import { toPermissionRequest } from '../../core/session/permission';
+import type { PendingRequest, PermissionRequest } from '../../core/session/state';
+import type { Answer } from '../../core/view';
+import type { AuditEvent } from '../audit-log';
+import type { ChatModel } from './model';
+
+const CANCEL: Answer = { action: 'cancel' };
+
+function fits(answer: Answer, request: PendingRequest): boolean {
+  if (answer.action === 'cancel') return true;
+  if (request.kind === 'permission') {
+    return answer.action === 'choose' && request.options.some(({ optionId }) => optionId === answer.optionId);
+  }
+  if (answer.action !== 'accept' || request.kind === 'link') return answer.action !== 'choose';
+  return checkForm(request.form, answer.values ?? {}).size === 0;
+}
+
+/** What the agent is waiting for the user to answer. Each request gets exactly one answer. */
+export class Requests {
+  private readonly waiting = new Map<string, (answer: Answer) => void>();
+  private readonly linkRequests = new Map<string, string>();
+
+  constructor(
+    private readonly model: ChatModel,
+    private readonly audit: (event: AuditEvent) => void,
+  ) {}
+
+  /** Returns the request, if it was open and this is a possible answer to it. */
+  answer(id: string, answer: Answer): PendingRequest | undefined {
+    const request = this.model.fields.requests.find((open) => open.id === id);
+    if (!request || !fits(answer, request)) return undefined;
+    this.waiting.get(id)?.(answer);
+    return request;
+  }
+
+  cancelAll(): void {
+    for (const settle of this.waiting.values()) settle(CANCEL);
+  }
+
+  async askPermission(
+    raw: acp.RequestPermissionRequest,
+    call: Call,
+    parent?: string,
+  ): Promise<acp.RequestPermissionOutcome> {
+    const option = await this.choose(toPermissionRequest(this.idOf(call), raw, this.model, parent), call);
+    return option ? { outcome: 'selected', optionId: option.optionId } : { outcome: 'cancelled' };
+  }
+
+  /** Asks on our own account, before we do something for the agent. */
+  async askConsent(title: string, path: string, call: Call): Promise<boolean> {
+    const options = [
+      { optionId: 'allow', name: 'Allow Once', kind: 'allow_once' },
+      { optionId: 'reject', name: 'Reject', kind: 'reject_once' },
+    ];
+    const option = await this.choose({ kind: 'permission', id: this.idOf(call), title, command: path, options }, call);
+    return option?.optionId === 'allow';
+  }
+
+  async askQuestion(raw: acp.CreateElicitationRequest, call: Call): Promise<acp.CreateElicitationResponse> {
+    const question = known(raw);
+    const base = { id: this.idOf(call), message: question.message };
+    let answer: Answer;
+    if (question.mode === 'form' && isSupportedForm(question.requestedSchema)) {
+      answer = await this.ask({ kind: 'question', ...base, form: question.requestedSchema }, call);
+    } else if (question.mode === 'url' && parseLink(question.url)?.kind === 'web') {
+      this.linkRequests.set(question.elicitationId, base.id);
+      answer = await this.ask({ kind: 'link', ...base, url: question.url }, call);
+      this.linkRequests.delete(question.elicitationId);
+    } else {
+      this.model.notify({
+        severity: 'warning',
+        title: 'The agent asked in a way that Skillet cannot show.',
+        description: base.message,
+      });
+      answer = { action: 'decline' };
+    }
+    if (answer.action === 'accept')
+      return { action: 'accept', ...(question.mode === 'form' && { content: answer.values ?? {} }) };
+    return answer.action === 'decline' ? { action: 'decline' } : { action: 'cancel' };
+  }
+
+  /** The errand behind a link is done, so the link need not be offered any more. */
+  completeQuestion(elicitationId: string): void {
+    this.waiting.get(this.linkRequests.get(elicitationId) ?? '')?.(CANCEL);
+  }
+
+  /** A restarted agent counts its requests from the start again, and a late click must not answer one of those. */
+  private idOf(call: Call): string {
+    return `${this.model.fields.epoch}/${call.id}`;
+  }
+
+  private async choose(
+    request: PermissionRequest,
+    call: Call,
+  ): Promise<PermissionRequest['options'][number] | undefined> {
+    const answer = await this.ask(request, call);
+    const option = request.options.find(({ optionId }) => answer.action === 'choose' && optionId === answer.optionId);
+    const { title, command, tool } = request;
+    const paths = tool?.locations.length ? tool.locations.map(({ path }) => path) : undefined;
+    this.audit({
+      event: 'permission',
+      title,
+      command,
+      paths,
+      answer: option ? `${option.kind}: ${option.name}` : 'cancelled',
+    });
+    return option;
+  }
+
+  private ask(request: PendingRequest, { signal }: Call): Promise<Answer> {
+    const { turn } = this.model.fields;
+    if (signal.aborted || turn === 'stopping' || turn === 'stuck' || this.waiting.has(request.id))
+      return Promise.resolve(CANCEL);
+    return new Promise((resolve) => {
+      const withdraw = (): void => settle(CANCEL);
+      const settle = (answer: Answer): void => {
+        this.waiting.delete(request.id);
+        signal.removeEventListener('abort', withdraw);
+        this.model.set({ requests: this.model.fields.requests.filter((open) => open !== request) });
+        resolve(answer);
+      };
+      signal.addEventListener('abort', withdraw);
+      this.waiting.set(request.id, settle);
+      this.model.set({ requests: [...this.model.fields.requests, request] });
+    });
+  }
+}

@@ -1,0 +1,15 @@
+import type { AgentPool } from '../agent-pool';
+import type { AuditLog } from '../audit-log';
+import type { EditorPort } from '../editor-port';
+import type { RememberedPicks } from '../remembered-picks';
+import type { SkillFolders } from '../skill-folders';
+
+/** What all the chats of a window share. */
+export interface ChatServices {
+  editor: EditorPort;
+  agents: AgentPool;
+  skillFolders: SkillFolders;
+  audit: AuditLog;
+  picks: RememberedPicks;
+  home: string;
+}

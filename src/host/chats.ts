@@ -1,0 +1,172 @@
+import { randomUUID } from 'node:crypto';
+import type { Patch } from '../core/session/patches';
+import { initialFields, type ChatSnapshot, type SavedFields } from '../core/session/state';
+import { chatTitle } from '../core/session/text';
+import { reasonOf } from '../core/values';
+import type { ChatTab } from '../core/view';
+import { Chat } from './chat/chat';
+import type { ChatServices } from './chat/services';
+import { ChatWriter, savedPart, type FileVersion } from './chat-file';
+import type { ChatStore } from './chat-store';
+import { Emitter } from './emitter';
+import { agentTitle } from './settings';
+
+interface OpenChat {
+  chat: Chat;
+  writer: ChatWriter;
+  viewers: number;
+  isUnread: boolean;
+  requestCount: number;
+}
+
+const SUMMARY_FIELDS = new Set(['title', 'turn', 'requests', 'connection', 'draft', 'catalog']);
+
+/** The chats that are open in this window. */
+export class Chats {
+  /** A chat was opened or closed, or its title, status or skills may have changed. */
+  readonly changed = new Emitter();
+  readonly opened = new Emitter<Chat>();
+  /** A chat that no view shows has finished, failed or needs the user. */
+  readonly needsAttention = new Emitter<{ chat: Chat; why: 'finished' | 'failed' | 'waiting' }>();
+  private readonly open = new Map<string, OpenChat>();
+
+  constructor(
+    private readonly services: ChatServices,
+    readonly store: ChatStore,
+  ) {
+    services.skillFolders.changed.on(() => this.refreshCatalogs());
+  }
+
+  get all(): Chat[] {
+    return [...this.open.values()].map(({ chat }) => chat);
+  }
+
+  get(id: string): Chat | undefined {
+    return this.open.get(id)?.chat;
+  }
+
+  tab(chat: Chat): ChatTab {
+    const { fields } = chat.model;
+    let status: ChatTab['status'] = this.open.get(chat.id)?.isUnread ? 'unread' : 'idle';
+    if (fields.connection.phase === 'failed') status = 'failed';
+    if (fields.turn !== 'idle') status = 'working';
+    if (fields.requests.length > 0) status = 'waiting';
+    return { id: chat.id, title: chatTitle(fields), agentTitle: fields.agentTitle, status };
+  }
+
+  create(agentId: string, cwd: string, extra: Partial<SavedFields> = {}): Chat {
+    const picks = this.services.picks.of(agentId);
+    const saved = { agentId, agentTitle: agentTitle(agentId), cwd, epoch: 0, draft: [], queue: [], picks };
+    const chat = this.add({ fields: initialFields(randomUUID(), saved), rows: [] });
+    chat.model.set(extra);
+    return chat;
+  }
+
+  /** The open chat that writes this file. */
+  writing(path: string): Chat | undefined {
+    return [...this.open.values()].find(({ writer }) => writer.path === path)?.chat;
+  }
+
+  async load(path: string): Promise<Chat> {
+    const { state, version } = await this.store.load(path);
+    const { fields, rows } = state.snapshot();
+    // Two windows may each have carried one chat on, which leaves two files with one id.
+    const id = this.open.has(fields.id) ? randomUUID() : fields.id;
+    return this.writing(path) ?? this.add({ fields: { ...fields, id }, rows }, version);
+  }
+
+  /** A copy that goes its own way from here. The agent must be able to fork. */
+  fork(source: Chat): Chat {
+    const { fields, rows } = source.model.snapshot();
+    const title = `${chatTitle(fields)} (fork)`;
+    const chat = this.create(fields.agentId, fields.cwd, {
+      ...savedPart(fields),
+      sessionId: undefined,
+      draft: [],
+      queue: [],
+      title,
+      renamed: true,
+    });
+    chat.model.commit(...rows.map((row): Patch => ({ op: 'row', row })));
+    chat.link.forkOf = fields.sessionId;
+    return chat;
+  }
+
+  /** Marks a chat as in sight, until the returned function is called. */
+  watch(chat: Chat): () => void {
+    const entry = this.open.get(chat.id);
+    if (!entry) return () => undefined;
+    entry.viewers++;
+    entry.isUnread = false;
+    this.changed.emit();
+    return () => entry.viewers--;
+  }
+
+  /** Returns the chat's file, if it has one. */
+  async close(chat: Chat): Promise<string | undefined> {
+    const entry = this.open.get(chat.id);
+    if (!entry) return undefined;
+    this.open.delete(chat.id);
+    this.changed.emit();
+    entry.writer.flush();
+    chat.outbox.abandon();
+    await chat.link.disconnect();
+    entry.writer.flush();
+    return entry.writer.path;
+  }
+
+  /** Every chat on the agent lets go first, so that none reports the end of the process as a crash. */
+  async restartAgent(agentId: string): Promise<void> {
+    const affected = this.all.filter(
+      ({ model }) => model.fields.agentId === agentId && model.fields.connection.phase !== 'offline',
+    );
+    for (const chat of affected) chat.outbox.abandon();
+    await Promise.all([...affected.map((chat) => chat.link.disconnect()), this.services.agents.stopAll(agentId)]);
+    await Promise.all(affected.filter(({ id }) => this.open.has(id)).map((chat) => chat.start()));
+  }
+
+  refreshCatalogs(): void {
+    for (const chat of this.all) chat.catalog.refresh();
+  }
+
+  flush(): void {
+    for (const { writer } of this.open.values()) writer.flush();
+  }
+
+  /** Saves everything and stops every process. */
+  async shutDown(): Promise<void> {
+    this.flush();
+    await Promise.all([...this.all.map((chat) => chat.link.disconnect()), this.services.agents.stopAll()]);
+    this.flush();
+  }
+
+  private add(snapshot: ChatSnapshot, version?: FileVersion): Chat {
+    const chat = new Chat(snapshot, this.services);
+    const { model } = chat;
+    const onError = (error: unknown): void =>
+      model.notify({ severity: 'error', title: 'This chat cannot be saved.', description: reasonOf(error) });
+    const writer = new ChatWriter(this.store.folder, model, () => !chat.isEmpty, onError, version);
+    const entry: OpenChat = { chat, writer, viewers: 0, isUnread: false, requestCount: 0 };
+    const call = (why: 'finished' | 'failed' | 'waiting'): void => {
+      if (entry.viewers > 0 || !this.open.has(chat.id)) return;
+      entry.isUnread ||= why !== 'waiting';
+      this.needsAttention.emit({ chat, why });
+      this.changed.emit();
+    };
+    model.patched.on((patch) => {
+      writer.record(patch);
+      if (patch.op !== 'set') return;
+      if (model.fields.requests.length > entry.requestCount) call('waiting');
+      entry.requestCount = model.fields.requests.length;
+      if (patch.fields.refusal || (patch.fields.connection?.phase === 'failed' && !chat.isEmpty)) call('failed');
+      if (Object.keys(patch.fields).some((key) => SUMMARY_FIELDS.has(key))) this.changed.emit();
+    });
+    chat.inbox.turnEnded.on(
+      (stopReason) => model.fields.turn === 'idle' && call(stopReason === 'error' ? 'failed' : 'finished'),
+    );
+    this.open.set(chat.id, entry);
+    this.opened.emit(chat);
+    this.changed.emit();
+    return chat;
+  }
+}
