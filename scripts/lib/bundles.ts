@@ -1,0 +1,44 @@
+import type { BuildOptions, Plugin } from 'esbuild';
+import { ROOT } from './project';
+
+/** Keeps the editor's bundle out of the one that activation loads. */
+const lazyEditor: Plugin = {
+  name: 'lazy-editor',
+  setup: (build) =>
+    build.onResolve({ filter: /^\.\/editor\/skillet$/ }, () => ({ path: './editor.js', external: true })),
+};
+
+export function bundles(mode: 'release' | 'debug'): BuildOptions[] {
+  const common = {
+    absWorkingDir: ROOT,
+    bundle: true,
+    minify: mode === 'release',
+    sourcemap: mode === 'debug',
+    metafile: true,
+  };
+  const node = { ...common, platform: 'node', target: 'node20', format: 'cjs', outdir: 'dist' } as const;
+  return [
+    {
+      ...node,
+      entryPoints: {
+        extension: 'src/extension.ts',
+        editor: 'src/editor/skillet.ts',
+        'demo-agent': 'src/cli/demo/main.ts',
+      },
+      external: ['vscode'],
+      // The extension host offers `vscode` only to `require`.
+      supported: { 'dynamic-import': false },
+      plugins: [lazyEditor],
+    },
+    { ...node, entryPoints: { cli: 'src/cli/main.ts' }, banner: { js: '#!/usr/bin/env node' } },
+    {
+      ...common,
+      entryPoints: ['webview/main.ts'],
+      outdir: 'dist/webview',
+      format: 'esm',
+      splitting: true,
+      target: 'es2022',
+      loader: { '.ttf': 'file' },
+    },
+  ];
+}

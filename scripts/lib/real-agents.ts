@@ -1,0 +1,30 @@
+import { existsSync, mkdirSync, readFileSync, writeFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { CACHE, run } from './project';
+
+/** The versions that docs/agents.md and the dialect table describe. */
+export const PINNED_AGENTS = {
+  codex: ['@agentclientprotocol/codex-acp@2.13.0'],
+  claude: ['@agentclientprotocol/claude-agent-acp@0.101.0'],
+  opencode: ['opencode-ai@1.19.5'],
+  gemini: ['@google/gemini-cli@0.72.0'],
+  qwen: ['@qwen-code/qwen-code@0.24.4'],
+  pi: ['pi-acp@0.0.34', '@earendil-works/pi-coding-agent@1.10.0'],
+  copilot: ['@github/copilot@1.0.102'],
+};
+
+export function agentFolder(name: string): string {
+  return join(CACHE, 'agents', name);
+}
+
+/** Each agent is 100 to 450 MB, so it gets a folder of its own, outside the project's dependencies. */
+export function installAgents(): void {
+  for (const [name, packages] of Object.entries(PINNED_AGENTS)) {
+    const folder = agentFolder(name);
+    const stamp = join(folder, 'installed.txt');
+    if (existsSync(stamp) && readFileSync(stamp, 'utf8') === packages.join(' ')) continue;
+    mkdirSync(folder, { recursive: true });
+    run('npm', ['install', '--prefix', folder, '--save-exact', '--ignore-scripts', '--loglevel', 'error', ...packages]);
+    writeFileSync(stamp, packages.join(' '));
+  }
+}

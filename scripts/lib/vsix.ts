@@ -1,0 +1,51 @@
+import { execFileSync } from 'node:child_process';
+import { cpSync, mkdtempSync, readdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
+import { tmpdir } from 'node:os';
+import { join } from 'node:path';
+import { build } from 'esbuild';
+import { bundles } from './bundles';
+import { manifest, ROOT, VSIX } from './project';
+
+/** The licences of the libraries that ended up in the bundles. */
+function notices(inputs: string[]): string {
+  const folders = new Set(inputs.flatMap((input) => /^.*node_modules\/(?:@[^/]+\/)?[^/]+/.exec(input) ?? []));
+  const notice = (folder: string): string => {
+    const read = (name: string): string => readFileSync(join(ROOT, folder, name), 'utf8');
+    const { name, version, license } = JSON.parse(read('package.json')) as Record<string, string>;
+    const texts = readdirSync(join(ROOT, folder))
+      .filter((file) => /^(?:licen[sc]e|notice)/i.test(file))
+      .map(read);
+    return [`${name} ${version} (${license})`, ...texts].join('\n\n');
+  };
+  return [...folders]
+    .sort()
+    .map(notice)
+    .join(`\n${'-'.repeat(80)}\n`);
+}
+
+/** Writes the release bundles to dist/, and the VSIX to the project's root and, for the npm package, to dist/. */
+export async function buildVsix(): Promise<void> {
+  const dist = join(ROOT, 'dist');
+  rmSync(dist, { recursive: true, force: true });
+  const results = await Promise.all(bundles('release').map((options) => build(options)));
+  writeFileSync(
+    join(dist, 'THIRD-PARTY-NOTICES.txt'),
+    notices(results.flatMap(({ metafile }) => Object.keys(metafile?.inputs ?? {}))),
+  );
+
+  // Packed from a copy, because `files` in package.json describes the npm package and not the extension.
+  const stage = mkdtempSync(join(tmpdir(), 'skillet-vsix-'));
+  try {
+    const shipped = ['dist', 'media', 'README.md', 'LICENSE'];
+    for (const name of shipped) cpSync(join(ROOT, name), join(stage, name), { recursive: true });
+    rmSync(join(stage, 'dist', 'cli.js'));
+    const forNpm = { scripts: undefined, devDependencies: undefined, bin: undefined };
+    writeFileSync(join(stage, 'package.json'), JSON.stringify({ ...manifest, ...forNpm, files: shipped }, null, 2));
+    const flags = ['--no-dependencies', '--allow-missing-repository', '--no-rewrite-relative-links'];
+    const vsce = join(ROOT, 'node_modules', '@vscode', 'vsce', 'vsce');
+    execFileSync(process.execPath, [vsce, 'package', ...flags, '--out', VSIX], { cwd: stage, stdio: 'pipe' });
+  } finally {
+    rmSync(stage, { recursive: true, force: true });
+  }
+  cpSync(VSIX, join(dist, 'skillet.vsix'));
+}

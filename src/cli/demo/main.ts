@@ -1,0 +1,87 @@
+// The built-in demo: a real ACP v2 agent that implements the agent's side of the Agent Skills proposal, with no model.
+import { homedir, tmpdir } from 'node:os';
+import { join } from 'node:path';
+import { Readable, Writable } from 'node:stream';
+import { parseArgs } from 'node:util';
+import {
+  agent,
+  ndJsonStream,
+  RequestError,
+  type AgentContext,
+} from '@agentclientprotocol/sdk/experimental/v2/unstable';
+import { version } from '../../../package.json';
+import type { acp } from '../../core/protocol';
+import { Archive, type SessionRecord } from './archive';
+import { DemoSession } from './session';
+
+const { values: flags } = parseArgs({ options: { skills: { type: 'string' }, state: { type: 'string' } } });
+const archive = new Archive(flags.state ?? join(tmpdir(), 'skillet-demo'));
+const sessions = new Map<string, DemoSession>();
+let clientKnowsSkills = false;
+
+async function open(
+  record: SessionRecord,
+  addedRoots: string[] | undefined,
+  client: AgentContext,
+): Promise<DemoSession> {
+  await sessions.get(record.sessionId)?.close();
+  const session = new DemoSession(record, archive, client, clientKnowsSkills);
+  await session.watchSkills([
+    ...[record.cwd, ...(addedRoots ?? [])].map((root) => ({
+      scope: 'project' as const,
+      root,
+      folder: '.agents/skills',
+    })),
+    { scope: 'user', root: homedir(), folder: '.agents/skills' },
+    ...(flags.skills ? [{ scope: 'user' as const, root: flags.skills, folder: '.' }] : []),
+  ]);
+  sessions.set(record.sessionId, session);
+  return session;
+}
+
+async function close({ sessionId }: { sessionId: string }): Promise<void> {
+  await sessions.get(sessionId)?.close();
+  sessions.delete(sessionId);
+}
+
+const { closed } = agent({ name: 'skillet-demo' })
+  .onRequest('initialize', ({ params }): acp.InitializeResponse => {
+    clientKnowsSkills = Boolean(params.capabilities?.session?.commands?.skill);
+    const prompt = { skill: { inline: {} }, image: {}, embeddedContext: {} };
+    return {
+      protocolVersion: 2,
+      info: { name: 'skillet-demo', title: 'Skillet demo', version },
+      capabilities: { session: { prompt, additionalDirectories: {}, delete: {} } },
+    };
+  })
+  .onRequest('session/new', async ({ params, client }) => {
+    const record = archive.create(params.cwd);
+    const session = await open(record, params.additionalDirectories, client);
+    return { sessionId: record.sessionId, availableCommands: session.commands() };
+  })
+  .onRequest('session/resume', async ({ params: { sessionId, additionalDirectories, replayFrom }, client }) => {
+    if (replayFrom && replayFrom.type !== 'start')
+      throw RequestError.invalidParams(undefined, 'a replay can only begin at the start');
+    const record = sessions.get(sessionId)?.record ?? (await archive.read(sessionId));
+    if (!record) throw RequestError.sessionNotFound(sessionId);
+    const session = await open(record, additionalDirectories, client);
+    if (replayFrom) await session.replay();
+    return { availableCommands: session.commands() };
+  })
+  .onRequest('session/list', async ({ params }) => ({
+    sessions: (await archive.list()).filter(({ cwd }) => cwd === (params.cwd ?? cwd)),
+  }))
+  .onRequest('session/close', ({ params }) => close(params))
+  .onRequest('session/delete', async ({ params }) => {
+    await close(params);
+    await archive.delete(params.sessionId);
+  })
+  .onRequest('session/prompt', async ({ params }) => {
+    const session = sessions.get(params.sessionId);
+    if (!session) throw RequestError.sessionNotFound(params.sessionId);
+    return { messageId: await session.prompt(params) };
+  })
+  .onNotification('session/cancel', ({ params }) => sessions.get(params.sessionId)?.cancel())
+  .connect(ndJsonStream(Writable.toWeb(process.stdout), Readable.toWeb(process.stdin) as ReadableStream<Uint8Array>));
+
+void closed.then(() => Promise.all([...sessions.values()].map((session) => session.close())));

@@ -1,0 +1,200 @@
+import type { AnyMessage, AnyRequest } from '@agentclientprotocol/sdk/experimental/v2/unstable';
+import { ERROR_CODE, promptAbilities, type acp, type Block } from '../../core/protocol';
+import { dig, digText, isRecord, reasonOf } from '../../core/values';
+import { ProxiedSession, type ProxiedAgent } from './session';
+
+/** A line as it arrived. What is not changed goes on byte for byte. */
+export interface Frame {
+  line: string;
+  message?: AnyMessage;
+}
+
+const SETUP_METHODS = new Set(['session/new', 'session/resume', 'session/fork', 'session/options']);
+
+function listAt(value: unknown, ...keys: string[]): unknown[] | undefined {
+  const found = dig(value, ...keys);
+  return Array.isArray(found) ? found : undefined;
+}
+
+/** Passes messages between a client and an agent, and rewrites those that concern skills. */
+export class Relay {
+  /** Set once we know that the client wants `skill` entries and that the agent has none. */
+  private agent?: ProxiedAgent;
+  private readonly sessions = new Map<string, ProxiedSession>();
+  /** The client's requests whose responses we must see. */
+  private readonly awaited = new Map<unknown, AnyRequest>();
+  /** Updates that cannot be rewritten until one of those responses has come. */
+  private held: Frame[] = [];
+  /** The user messages that we report ourselves, by session and id. */
+  private readonly reported = new Set<string>();
+  /** The latest other user message, which may still grow by chunks. */
+  private growing = { key: '', content: [] as Block[], isRestored: false };
+
+  constructor(
+    private readonly toAgent: (line: string) => void,
+    private readonly toClient: (line: string) => void,
+    private readonly warn: (message: string) => void,
+  ) {}
+
+  async fromClient({ line, message }: Frame): Promise<void> {
+    if (!message || !('method' in message) || !('id' in message)) return this.toAgent(line);
+    const { id, method, params } = message;
+    const sessionId = digText(params, 'sessionId') ?? '';
+    if (method === 'initialize' || (this.agent && SETUP_METHODS.has(method))) this.awaited.set(id, message);
+    if (method === 'session/close' || method === 'session/delete') this.close(sessionId);
+
+    const session = method === 'session/prompt' ? this.sessions.get(sessionId) : undefined;
+    const prompt = listAt(params, 'prompt');
+    if (!session || !prompt?.some((block) => dig(block, 'type') === 'skill')) return this.toAgent(line);
+    try {
+      const translated = await session.translate(prompt as Block[]);
+      this.awaited.set(id, message);
+      this.toAgent(JSON.stringify({ ...message, params: { ...(params as object), prompt: translated } }));
+    } catch (error) {
+      this.send({
+        jsonrpc: '2.0',
+        id,
+        error: { code: ERROR_CODE.invalidParams, message: `Invalid params: ${reasonOf(error)}` },
+      });
+    }
+  }
+
+  async fromAgent(frame: Frame): Promise<void> {
+    const { line, message } = frame;
+    if (message && 'method' in message)
+      return this.agent && message.method === 'session/update'
+        ? this.update(frame, message.params)
+        : this.toClient(line);
+    const request = message && this.awaited.get(message.id);
+    if (!request) return this.toClient(line);
+
+    this.awaited.delete(request.id);
+    const result =
+      'result' in message && isRecord(message.result) ? await this.rewriteResult(request, message.result) : undefined;
+    for (const waiting of this.held.splice(0)) await this.fromAgent(waiting);
+    if (result) this.send({ ...message, result });
+    else this.toClient(line);
+  }
+
+  /** Resolves to the result to send in its place, if there is one. */
+  private async rewriteResult(
+    { method, params }: AnyRequest,
+    result: Record<string, unknown>,
+  ): Promise<object | undefined> {
+    if (method === 'initialize') return this.advertise(params, result as acp.InitializeResponse);
+    const sessionId = digText(result, 'sessionId') ?? digText(params, 'sessionId') ?? '';
+    if (method === 'session/prompt') {
+      const key = JSON.stringify([sessionId, result.messageId]);
+      if (!this.reported.has(key))
+        this.notify(sessionId, {
+          sessionUpdate: 'user_message',
+          messageId: result.messageId,
+          content: dig(params, 'prompt'),
+        });
+      this.reported.add(key);
+      return undefined;
+    }
+    const added = (listAt(params, 'additionalDirectories') ?? []).map(String);
+    const session = new ProxiedSession(
+      this.agent as ProxiedAgent,
+      { cwd: digText(params, 'cwd') ?? '', added },
+      this.warn,
+    );
+    const early = this.held.findLast(
+      ({ message }) =>
+        dig(message, 'params', 'sessionId') === sessionId && listAt(message, 'params', 'update', 'availableCommands'),
+    );
+    const entries =
+      listAt(result, 'availableCommands') ?? listAt(early?.message, 'params', 'update', 'availableCommands');
+    session.listing = { entries: entries ?? [], meta: result._meta };
+    const availableCommands = await session.entries();
+    if (method === 'session/options') session.folders.dispose();
+    else this.open(sessionId, session);
+    return { ...result, availableCommands };
+  }
+
+  private advertise(params: unknown, result: acp.InitializeResponse): object | undefined {
+    const session = result.protocolVersion === 2 ? result.capabilities?.session : undefined;
+    const isNeeded =
+      session && !session.prompt?.skill && isRecord(dig(params, 'capabilities', 'session', 'commands', 'skill'));
+    this.agent = isNeeded
+      ? { name: digText(result, 'info', 'name') ?? '', abilities: promptAbilities(session.prompt) }
+      : undefined;
+    if (!isNeeded) return undefined;
+    return {
+      ...result,
+      capabilities: {
+        ...result.capabilities,
+        session: { ...session, prompt: { ...session.prompt, skill: { inline: {} } } },
+      },
+    };
+  }
+
+  private open(sessionId: string, session: ProxiedSession): void {
+    this.close(sessionId);
+    this.sessions.set(sessionId, session);
+    session.folders.changed.on(() => {
+      void session
+        .entries()
+        .then((availableCommands) =>
+          this.notify(sessionId, { sessionUpdate: 'available_commands_update', availableCommands }),
+        );
+    });
+  }
+
+  /** A replay must report the session's messages again. */
+  private close(sessionId: string): void {
+    this.sessions.get(sessionId)?.folders.dispose();
+    this.sessions.delete(sessionId);
+    for (const key of this.reported) if (key.startsWith(`[${JSON.stringify(sessionId)},`)) this.reported.delete(key);
+  }
+
+  private async update(frame: Frame, params: unknown): Promise<void> {
+    const sessionId = digText(params, 'sessionId') ?? '';
+    const update = dig(params, 'update');
+    const kind = dig(update, 'sessionUpdate');
+    const isUserMessage = kind === 'user_message' || kind === 'user_message_chunk';
+    const session = this.sessions.get(sessionId);
+    // A replay comes before the list that explains its prefixes, and an echo may come before its id.
+    const mustWait = [...this.awaited.values()].some(({ method, params: asked }) => {
+      const isThisSession = dig(asked, 'sessionId') === sessionId;
+      if (method === 'session/prompt') return isThisSession && isUserMessage;
+      return method === 'session/resume'
+        ? isThisSession
+        : !session && (isUserMessage || kind === 'available_commands_update');
+    });
+    if (mustWait) return void this.held.push(frame);
+    if (!session || !isRecord(update)) return this.toClient(frame.line);
+    if (isUserMessage) return this.userMessage(frame, session, sessionId, update);
+    if (kind !== 'available_commands_update') return this.toClient(frame.line);
+    session.listing = { entries: listAt(update, 'availableCommands') ?? [], meta: update._meta };
+    this.notify(sessionId, { ...update, availableCommands: await session.entries() });
+  }
+
+  private userMessage(
+    { line }: Frame,
+    session: ProxiedSession,
+    sessionId: string,
+    update: Record<string, unknown>,
+  ): void {
+    const key = JSON.stringify([sessionId, update.messageId]);
+    if (this.reported.has(key)) return;
+    if (this.growing.key !== key) this.growing = { key, content: [], isRestored: false };
+    const { growing } = this;
+    if (update.sessionUpdate === 'user_message_chunk') growing.content.push(update.content as Block);
+    else if (update.content !== undefined) growing.content = [...(listAt(update, 'content') ?? [])] as Block[];
+    const content = session.restore(growing.content);
+    if (!content && !growing.isRestored) return this.toClient(line);
+    growing.isRestored = true;
+    // A whole message replaces the chunks before it.
+    this.notify(sessionId, { ...update, sessionUpdate: 'user_message', content: content ?? growing.content });
+  }
+
+  private notify(sessionId: string, update: object): void {
+    this.send({ jsonrpc: '2.0', method: 'session/update', params: { sessionId, update } });
+  }
+
+  private send(message: AnyMessage): void {
+    this.toClient(JSON.stringify(message));
+  }
+}

@@ -1,0 +1,47 @@
+import { findOnPath } from '../../acp/find-command';
+import { LONGEST_MESSAGE, parseFrame, readLines } from '../../acp/lines';
+import { ProcessTree } from '../../acp/process-tree';
+import { reasonOf } from '../../core/values';
+import { Relay, type Frame } from './relay';
+
+/** Runs the agent between our standard input and output. Resolves to its exit code. */
+export async function runProxy(command: string, args: string[]): Promise<number> {
+  const file = await findOnPath(command, process.cwd(), process.env);
+  if (!file) throw new Error(`The command "${command}" was not found.`);
+  const agent = new ProcessTree(file, args, { cwd: process.cwd(), env: process.env });
+  const stop = (): void => void agent.stop();
+  const complain = (message: string): void => void process.stderr.write(`skillet: ${message}\n`);
+  const relay = new Relay(
+    (line) => agent.child.stdin.write(`${line}\n`),
+    (line) => process.stdout.write(`${line}\n`),
+    complain,
+  );
+
+  // Translating reads files, and one queue keeps every message in its order meanwhile.
+  let queue = Promise.resolve();
+  const pipe = (input: NodeJS.ReadStream | typeof agent.child.stdout, handle: (frame: Frame) => Promise<void>): void =>
+    readLines(
+      input,
+      LONGEST_MESSAGE,
+      (line) =>
+        void (queue = queue
+          .then(() => handle({ line, message: parseFrame(line) }))
+          .catch((error: unknown) => complain(reasonOf(error)))),
+      () => {
+        complain(`A message is longer than the limit of ${LONGEST_MESSAGE / 2 ** 20} MiB.`);
+        input.destroy();
+        stop();
+      },
+    );
+  pipe(process.stdin, (frame) => relay.fromClient(frame));
+  pipe(agent.child.stdout, (frame) => relay.fromAgent(frame));
+  agent.child.stderr.pipe(process.stderr);
+  process.stdin.on('end', () => void queue.then(stop));
+  process.stdout.on('error', stop);
+  for (const signal of ['SIGINT', 'SIGTERM', 'SIGHUP'] as const) process.on(signal, stop);
+
+  const { code, error } = await agent.exited;
+  await Promise.all([queue, agent.stop()]);
+  if (error) throw error;
+  return code ?? 1;
+}

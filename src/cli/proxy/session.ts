@@ -1,0 +1,123 @@
+import { homedir } from 'node:os';
+import { textPart, type SkillChip } from '../../core/draft';
+import { baseName } from '../../core/paths';
+import type { Block, PromptAbilities } from '../../core/protocol';
+import { buildCatalog, chipFor, EMPTY_CATALOG, findSkill, type Skill } from '../../core/skills/catalog';
+import type { Piece } from '../../core/skills/delivery';
+import type { SessionRoots } from '../../core/skills/disk-skill';
+import { foldUserMessage } from '../../core/skills/fold';
+import type { Listing } from '../../core/skills/listing';
+import { dig, digText } from '../../core/values';
+import { deliverPieces } from '../../host/prepare-prompt';
+import { SkillFolders, skillFoldersUnder } from '../../host/skill-folders';
+
+export interface ProxiedAgent {
+  name: string;
+  abilities: PromptAbilities;
+}
+
+/** One session's skills, as the client sees them and as the agent needs them. */
+export class ProxiedSession {
+  readonly folders: SkillFolders;
+  listing: Listing = { entries: [] };
+  private catalog = EMPTY_CATALOG;
+  /** By the name in the `skill` entry. */
+  private skills = new Map<string, Skill>();
+
+  constructor(
+    private readonly agent: ProxiedAgent,
+    private readonly roots: SessionRoots,
+    warn: (message: string) => void,
+  ) {
+    this.folders = new SkillFolders(warn);
+    void this.folders.follow(skillFoldersUnder([roots.cwd, ...roots.added], homedir()));
+  }
+
+  /** The list for the client: `skill` entries in place of the commands that are skills, and all else as it came. */
+  async entries(): Promise<unknown[]> {
+    await this.folders.settled;
+    const { agent, listing, roots } = this;
+    this.catalog = buildCatalog({
+      agentName: agent.name,
+      abilities: agent.abilities,
+      instructionsAllowed: true,
+      listing,
+      disk: this.folders.skills,
+      filesystem: { shared: true, mappings: [] },
+      roots,
+      places: { roots: [roots.cwd], home: homedir() },
+    });
+    const commands = new Set(this.catalog.commands.map(({ name }) => name));
+    const others = listing.entries.filter(
+      (entry) => dig(entry, 'type') !== 'command' || commands.has(digText(entry, 'name') ?? ''),
+    );
+    const taken = new Set(others.map((entry) => dig(entry, 'name')));
+    this.skills = new Map();
+    for (const skill of this.catalog.skills) {
+      // A name must be unique across commands and skills, so a later namesake is qualified.
+      let name = skill.name;
+      for (let count = 1; taken.has(name); count++) name = `skill${count > 1 ? count : ''}:${skill.name}`;
+      taken.add(name);
+      this.skills.set(name, skill);
+    }
+    return [
+      ...others,
+      ...[...this.skills].map(([name, { description, path }]) => ({ type: 'skill', name, description, path })),
+    ];
+  }
+
+  /** The prompt as the agent needs it. Rejects with the reason if it cannot be delivered. */
+  async translate(prompt: readonly Block[]): Promise<Block[]> {
+    return deliverPieces(
+      prompt.map((block) => this.toPiece(block)),
+      () => this.catalog,
+    );
+  }
+
+  /** A user message as the agent reports it, with `skill` blocks again. Undefined if it invokes no skill. */
+  restore(content: readonly Block[]): Block[] | undefined {
+    const isFoldable = content.every(({ type }) =>
+      ['text', 'image', 'audio', 'resource', 'resource_link'].includes(type),
+    );
+    const pieces = isFoldable ? foldUserMessage(content, this.catalog) : [];
+    if (!pieces.some(({ type }) => type === 'skill')) return undefined;
+    return pieces.map((piece) =>
+      piece.type === 'attachment'
+        ? piece.block
+        : piece.type === 'text'
+          ? piece
+          : { type: 'skill', name: this.entryName(piece) },
+    );
+  }
+
+  private entryName(chip: SkillChip): string {
+    const skill = findSkill(this.catalog, chip);
+    return [...this.skills].find(([, listed]) => listed === skill)?.[0] ?? chip.name;
+  }
+
+  private toPiece(block: Block): Piece {
+    switch (block.type) {
+      case 'text':
+        return textPart(block.text);
+      case 'skill': {
+        const skill = this.skills.get(block.name);
+        if (!skill) throw new Error(`There is no skill named ${JSON.stringify(block.name)}.`);
+        return chipFor(skill);
+      }
+      case 'resource_link':
+        return { type: 'attachment', kind: 'file', label: block.name, block };
+      case 'resource':
+        return {
+          type: 'attachment',
+          kind: 'text' in block.resource ? 'file' : 'binary',
+          label: baseName(block.resource.uri),
+          block,
+        };
+      case 'image':
+      case 'audio':
+        return { type: 'attachment', kind: block.type, label: block.type, block };
+      default:
+        throw new Error(`A block of the type ${JSON.stringify(dig(block, 'type'))} cannot be sent beside a skill.`);
+    }
+  }
+}

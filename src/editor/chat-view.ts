@@ -1,0 +1,87 @@
+import type * as vscode from 'vscode';
+import type { ChatAction, ChatTab, HostMessage } from '../core/view';
+import type { Chat } from '../host/chat/chat';
+import type { Chats } from '../host/chats';
+import { ViewFeed } from '../host/view-feed';
+import { readViewMessage } from '../host/view-messages';
+import { loadPage } from './page';
+
+export type ActionHandler = (action: ChatAction, chat: Chat, view: ChatView) => void;
+type FocusTarget = Extract<HostMessage, { type: 'focus' }>['on'];
+
+/** One webview, in the sidebar or in an editor tab, showing one chat at a time. It holds nothing that can be lost. */
+export class ChatView {
+  chat?: Chat;
+  private readonly feed = new ViewFeed((message) => this.post(message));
+  private isReady = false;
+  private isVisible = false;
+  private tabs = '[]';
+  private wantedFocus?: FocusTarget;
+  private stopWatching?: () => void;
+
+  constructor(
+    private readonly webview: vscode.Webview,
+    extensionUri: vscode.Uri,
+    private readonly chats: Chats,
+    onAction: ActionHandler,
+  ) {
+    webview.onDidReceiveMessage((raw: unknown) => {
+      const message = readViewMessage(raw);
+      if (message?.type === 'ready') {
+        this.isReady = true;
+        this.restartFeed();
+      }
+      // The action names its chat, because the view may have been told to show another one in the meantime.
+      const chat = message?.type === 'action' ? chats.get(message.chatId) : undefined;
+      if (chat && message?.type === 'action') onAction(message.action, chat, this);
+    });
+    loadPage(webview, extensionUri);
+  }
+
+  show(chat: Chat | undefined): void {
+    if (chat === this.chat) return;
+    this.chat = chat;
+    this.restartFeed();
+  }
+
+  setVisible(isVisible: boolean): void {
+    if (isVisible === this.isVisible) return;
+    this.isVisible = isVisible;
+    this.restartFeed();
+  }
+
+  get showsChat(): boolean {
+    return this.isVisible && this.chat !== undefined;
+  }
+
+  setTabs(tabs: ChatTab[]): void {
+    const json = JSON.stringify(tabs);
+    if (json === this.tabs) return;
+    this.tabs = json;
+    this.post({ type: 'tabs', tabs });
+  }
+
+  focus(on: FocusTarget): void {
+    this.wantedFocus = this.isReady && this.isVisible ? undefined : on;
+    if (!this.wantedFocus) this.post({ type: 'focus', on });
+  }
+
+  post(message: HostMessage): void {
+    if (this.isReady && this.isVisible) this.webview.postMessage(message).then(undefined, () => undefined);
+  }
+
+  private restartFeed(): void {
+    const { chat } = this;
+    this.feed.stop();
+    this.stopWatching?.();
+    this.stopWatching = undefined;
+    if (!chat || !this.isVisible) return;
+    this.stopWatching = this.chats.watch(chat);
+    // The agent starts with the view, so that its skills can be picked before the first message.
+    if (chat.model.fields.connection.phase === 'offline') void chat.start();
+    if (!this.isReady) return;
+    this.feed.start(chat.model);
+    this.post({ type: 'tabs', tabs: JSON.parse(this.tabs) as ChatTab[] });
+    if (this.wantedFocus) this.focus(this.wantedFocus);
+  }
+}

@@ -1,0 +1,121 @@
+import { basename, dirname } from 'node:path';
+import { setTimeout as delay } from 'node:timers/promises';
+import fuzzysort, { type Prepared } from 'fuzzysort';
+import * as vscode from 'vscode';
+import type { Attachment } from '../core/draft';
+import type { Mention } from '../core/view';
+import { fileAttachment } from '../host/attachments';
+
+const LIMITS = { files: 100_000, filesShown: 20, symbolsShown: 8, problems: 200 };
+const FILE_LIST_LIFE_MS = 10_000;
+/** A slow language server must not hold up the files. */
+const SYMBOL_PATIENCE_MS = 400;
+
+interface Entry {
+  path: string;
+  isFolder: boolean;
+  shown: Prepared;
+}
+
+function relative(uri: vscode.Uri | string): string {
+  return vscode.workspace.asRelativePath(uri);
+}
+
+async function listWorkspace(): Promise<Entry[]> {
+  const excluded = ['files', 'search'].flatMap((section) =>
+    Object.entries(vscode.workspace.getConfiguration(section).get<Record<string, unknown>>('exclude') ?? {})
+      // Braces do not nest in the editor's patterns.
+      .filter(([pattern, isOn]) => isOn === true && !pattern.includes('{'))
+      .map(([pattern]) => pattern),
+  );
+  const files = (await vscode.workspace.findFiles('**/*', `{${excluded.join(',')}}`, LIMITS.files))
+    .map(({ fsPath }) => fsPath)
+    .sort();
+  const roots = new Set(vscode.workspace.workspaceFolders?.map(({ uri }) => uri.fsPath));
+  const folders = new Set<string>();
+  for (const file of files) {
+    for (let folder = dirname(file); !roots.has(folder) && !folders.has(folder); folder = dirname(folder))
+      folders.add(folder);
+  }
+  const entry = (path: string, isFolder: boolean): Entry => ({
+    path,
+    isFolder,
+    shown: fuzzysort.prepare(relative(path)),
+  });
+  return [...files.map((path) => entry(path, false)), ...[...folders].map((path) => entry(path, true))];
+}
+
+function toMention({ path, isFolder, shown }: Entry): Mention {
+  const attachment: Attachment = isFolder
+    ? { type: 'attachment', kind: 'folder', label: basename(path), path }
+    : fileAttachment(path);
+  return { attachment, detail: shown.target };
+}
+
+async function findSymbols(query: string): Promise<Mention[]> {
+  if (query.length < 2) return [];
+  const search = vscode.commands.executeCommand<vscode.SymbolInformation[]>(
+    'vscode.executeWorkspaceSymbolProvider',
+    query,
+  );
+  const symbols = await Promise.race([search.then(undefined, () => undefined), delay(SYMBOL_PATIENCE_MS, undefined)]);
+  return (symbols ?? [])
+    .filter(({ location }) => location.uri.scheme === 'file')
+    .slice(0, LIMITS.symbolsShown)
+    .map(({ name, location: { uri, range } }) => ({
+      attachment: {
+        type: 'attachment',
+        kind: 'symbol',
+        label: name,
+        path: uri.fsPath,
+        lines: [range.start.line + 1, range.end.line + 1],
+      },
+      detail: `${relative(uri)}:${range.start.line + 1}`,
+    }));
+}
+
+function findProblems(query: string): Mention[] {
+  if (!'problems'.startsWith(query.toLowerCase())) return [];
+  const lines = vscode.languages.getDiagnostics().flatMap(([uri, diagnostics]) =>
+    diagnostics
+      .filter(({ severity }) => severity <= vscode.DiagnosticSeverity.Warning)
+      .map(({ severity, range, message }) => {
+        const level = severity === vscode.DiagnosticSeverity.Error ? 'error' : 'warning';
+        return `${relative(uri)}:${range.start.line + 1}: ${level}: ${message}`;
+      }),
+  );
+  const more = lines.length > LIMITS.problems ? [`(and ${lines.length - LIMITS.problems} more)`] : [];
+  const text = [...lines.slice(0, LIMITS.problems), ...more].join('\n') || 'There are no errors or warnings.';
+  const detail = `${lines.length || 'No'} ${lines.length === 1 ? 'error or warning' : 'errors and warnings'} in the workspace`;
+  return [{ attachment: { type: 'attachment', kind: 'problems', label: 'problems', text }, detail }];
+}
+
+/** What `@` can stand for, apart from skills. */
+export class Mentions {
+  private workspace?: Promise<Entry[]>;
+  private expiry?: NodeJS.Timeout;
+
+  async find(query: string): Promise<Mention[]> {
+    clearTimeout(this.expiry);
+    this.expiry = setTimeout(() => (this.workspace = undefined), FILE_LIST_LIFE_MS);
+    // A bare `@` starts a new mention, so it sees files made since the last one.
+    if (!query || !this.workspace) this.workspace = listWorkspace();
+    const [entries, symbols] = await Promise.all([this.workspace, findSymbols(query)]);
+    const matches = query
+      ? fuzzysort
+          .go(query, entries, { key: (entry) => entry.shown, limit: LIMITS.filesShown, threshold: 0.2 })
+          .map(({ obj }) => obj)
+      : openFilesFirst(entries);
+    return [...matches.map(toMention), ...symbols, ...findProblems(query)];
+  }
+}
+
+function openFilesFirst(entries: Entry[]): Entry[] {
+  const tabs = vscode.window.tabGroups.all.flatMap((group) => group.tabs);
+  const open = new Set(tabs.map(({ input }) => (input instanceof vscode.TabInputText ? input.uri.fsPath : '')));
+  const others = entries.filter(({ path, shown }) => !open.has(path) && !shown.target.startsWith('.'));
+  return [...entries.filter(({ path }) => open.has(path)), ...others.slice(0, LIMITS.filesShown)].slice(
+    0,
+    LIMITS.filesShown,
+  );
+}

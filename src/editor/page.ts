@@ -1,0 +1,28 @@
+import { randomUUID } from 'node:crypto';
+import * as vscode from 'vscode';
+
+/** The page may run our scripts and styles and show embedded media. It can reach nothing else. */
+export function loadPage(webview: vscode.Webview, extensionUri: vscode.Uri): void {
+  const folder = vscode.Uri.joinPath(extensionUri, 'dist', 'webview');
+  const address = (name: string): string => webview.asWebviewUri(vscode.Uri.joinPath(folder, name)).toString();
+  const ours = webview.cspSource;
+  // The toolkit probes for `:focus-visible` with an empty style element, and gives it the nonce in `csp-nonce`.
+  const nonce = randomUUID();
+  const policy = `default-src 'none'; script-src ${ours}; style-src ${ours} 'nonce-${nonce}'; font-src ${ours}; img-src data:; media-src data:`;
+  webview.options = { enableScripts: true, localResourceRoots: [folder] };
+  webview.html = `<!doctype html>
+<html lang="en">
+  <head>
+    <meta charset="utf-8" />
+    <meta http-equiv="Content-Security-Policy" content="${policy}" />
+    <meta property="csp-nonce" content="${nonce}" />
+    <meta name="viewport" content="width=device-width, initial-scale=1" />
+    <title>Skillet</title>
+    <link rel="stylesheet" href="${address('main.css')}" />
+  </head>
+  <body>
+    <skillet-app></skillet-app>
+    <script type="module" src="${address('main.js')}"></script>
+  </body>
+</html>`;
+}

@@ -1,0 +1,84 @@
+// Wiring: constructs the parts and passes them to each other.
+import { homedir } from 'node:os';
+import { join } from 'node:path';
+import * as vscode from 'vscode';
+import { digText, reasonOf } from '../core/values';
+import { AgentPool } from '../host/agent-pool';
+import { AuditLog } from '../host/audit-log';
+import { ChatStore } from '../host/chat-store';
+import { Chats } from '../host/chats';
+import { RememberedPicks } from '../host/remembered-picks';
+import { SkillFolders, skillFoldersUnder } from '../host/skill-folders';
+import { announceChats, followAgent } from './attention';
+import { ChatActions } from './chat-actions';
+import { ChatCommands } from './chat-commands';
+import { createCommands } from './commands';
+import { warn } from './messages';
+import type { Commands } from './names';
+import { defaultFolder } from './pickers';
+import { createEditorPort } from './port';
+import { Scratch } from './scratch';
+import { SkillsView } from './skills-view';
+import { Views } from './views';
+
+export interface Skillet {
+  views: Views;
+  skillsView: SkillsView;
+  commands: Commands;
+  shutDown(): Promise<void>;
+}
+
+export async function createSkillet(
+  context: vscode.ExtensionContext,
+  skillsChanged: vscode.EventEmitter<void>,
+): Promise<Skillet> {
+  const storage = context.globalStorageUri.fsPath;
+  const channel = vscode.window.createOutputChannel('Skillet');
+  const editor = createEditorPort(context, channel);
+  const log = (message: string): void => editor.log(message);
+  const report = (error: unknown): void => void warn(reasonOf(error));
+  const services = {
+    editor,
+    home: homedir(),
+    agents: new AgentPool(editor, digText(context.extension.packageJSON, 'version') ?? ''),
+    skillFolders: new SkillFolders(log),
+    audit: new AuditLog(join(storage, 'audit.jsonl'), log),
+    picks: new RememberedPicks(context.globalState),
+  };
+  const chats = new Chats(services, new ChatStore(join(storage, 'chats')));
+  const views = new Views(context, chats, () =>
+    chats.create(editor.settings().defaultAgent, defaultFolder(editor.roots())),
+  );
+  const scratch = new Scratch();
+  const chatCommands = new ChatCommands(chats, views, services);
+  const actions = new ChatActions(chats, views, chatCommands, scratch, join(storage, 'attachments'));
+  views.onAction = (action, chat, view) => void actions.run(action, chat, view).catch(report);
+  chats.opened.on((chat) => followAgent(chat, views));
+  announceChats(chats, views);
+
+  const findSkills = (): void => {
+    if (editor.isTrusted()) void services.skillFolders.follow(skillFoldersUnder(editor.roots(), services.home));
+  };
+  context.subscriptions.push(
+    channel,
+    scratch,
+    services.skillFolders,
+    vscode.workspace.onDidChangeWorkspaceFolders(findSkills),
+    vscode.workspace.onDidGrantWorkspaceTrust(() => {
+      findSkills();
+      chatCommands.startAfterTrust();
+    }),
+    vscode.workspace.onDidChangeConfiguration((change) => {
+      if (change.affectsConfiguration('skillet.sendSkillsAsInstructions')) chats.refreshCatalogs();
+    }),
+  );
+  findSkills();
+  await views.restore(report);
+
+  return {
+    views,
+    skillsView: new SkillsView(views, services.skillFolders, skillsChanged),
+    commands: createCommands(chats, views, chatCommands, services, channel),
+    shutDown: () => chats.shutDown(),
+  };
+}

@@ -1,0 +1,216 @@
+import { mkdirSync, readFileSync, writeFileSync } from 'node:fs';
+import { join } from 'node:path';
+import type { Browser, FrameLocator, Page } from 'playwright-core';
+import { startCodeServer } from '../../scripts/lib/code-server';
+import { Profile } from '../../scripts/lib/profile';
+import { VSIX } from '../../scripts/lib/project';
+import { launchBrowser } from './browser';
+
+/** The chat's page, by the public names that assistive tools see. */
+export class ChatPage {
+  constructor(readonly frame: FrameLocator) {}
+
+  get box() {
+    return this.frame.getByRole('textbox', { name: 'Message' });
+  }
+
+  get log() {
+    return this.frame.getByRole('log', { name: 'Conversation' });
+  }
+
+  get picker() {
+    return this.frame.getByRole('listbox');
+  }
+
+  get permission() {
+    return this.frame.getByRole('group', { name: /^Permission/ });
+  }
+
+  button(name: string | RegExp) {
+    return this.frame.getByRole('button', { name, exact: true });
+  }
+
+  /** The draft, with chips as [name]. */
+  draft() {
+    return this.box.evaluate((box) => {
+      const copy = box.cloneNode(true) as Element;
+      for (const chip of copy.querySelectorAll('.chip')) chip.replaceWith(`[${chip.textContent}]`);
+      for (const lineBreak of copy.querySelectorAll('br:not([class])')) lineBreak.replaceWith('\n');
+      return copy.textContent;
+    });
+  }
+
+  async type(keys) {
+    await this.box.focus();
+    await this.box.page().keyboard.type(keys);
+  }
+
+  press(key) {
+    return this.box.page().keyboard.press(key);
+  }
+
+  /** Types a trigger and a query, and takes the option of that name with Enter. */
+  async pick(keys, name) {
+    await this.type(keys);
+    await this.picker.getByRole('option', { name, selected: true }).waitFor();
+    await this.press('Enter');
+  }
+
+  async send(keys = '') {
+    await this.type(keys);
+    await this.press('Enter');
+  }
+
+  /** Waits for a text in the transcript, and then for the turn to end. */
+  async reply(text: string | RegExp, timeout?: number) {
+    await this.log.getByText(text).last().waitFor({ timeout });
+    await this.button('Stop').waitFor({ state: 'detached', timeout });
+  }
+
+  ready() {
+    return this.frame.getByRole('heading', { name: /^Chat with/ }).waitFor({ timeout: 90_000 });
+  }
+}
+
+/** code-server with the packaged VSIX installed, and one window on it. */
+export class Editor {
+  profile: Profile;
+  workspace: string;
+  server;
+  browser: Browser;
+  page: Page;
+  /** What the chat's page logged as errors, which includes reports from its content security policy. */
+  errors: string[] = [];
+
+  static async start(settings = {}, options: any = {}) {
+    const editor = new Editor();
+    editor.profile = new Profile({
+      'workbench.colorTheme': 'Default Dark Modern',
+      'files.autoSave': 'off',
+      'window.dialogStyle': 'custom',
+      ...settings,
+    });
+    editor.workspace = join(editor.profile.folder, 'project');
+    mkdirSync(editor.workspace);
+    [editor.server, editor.browser] = await Promise.all([
+      startCodeServer(editor.profile, { vsixes: [VSIX], ...options }),
+      launchBrowser(),
+    ]);
+    const context = await editor.browser.newContext({
+      viewport: { width: 1280, height: 800 },
+      permissions: ['clipboard-read', 'clipboard-write'],
+      ...options.context,
+    });
+    editor.page = await context.newPage();
+    editor.page.setDefaultTimeout(30_000);
+    editor.page.on('console', (message) => {
+      if (message.type() === 'error' && message.location().url.includes('/dist/webview/'))
+        editor.errors.push(message.text());
+    });
+    editor.page.on('pageerror', (error) => error.stack?.includes('/dist/webview/') && editor.errors.push(error.stack));
+    return editor;
+  }
+
+  async stop() {
+    await this.browser?.close();
+    await this.server?.stop();
+    this.profile.remove();
+  }
+
+  /** Loads the window and shows the chat. */
+  async open(query = `folder=${this.workspace}`) {
+    await this.page.goto(`${this.server.url}/?${query}`);
+    await this.showChat();
+  }
+
+  async showChat() {
+    const tab = this.page.locator('.activitybar').getByRole('tab', { name: /^Skillet/ });
+    await tab.waitFor({ timeout: 90_000 });
+    if ((await tab.getAttribute('aria-selected')) !== 'true') await tab.click();
+    await this.chat.box.waitFor({ timeout: 90_000 });
+  }
+
+  async reload() {
+    await Promise.all([this.page.waitForEvent('load'), this.command('Developer: Reload Window')]);
+    await this.chat.box.waitFor({ timeout: 90_000 });
+  }
+
+  get chat() {
+    return new ChatPage(
+      this.page.frameLocator('iframe.webview[src*="purpose=webviewView"]').frameLocator('#active-frame'),
+    );
+  }
+
+  get chatInTab() {
+    return new ChatPage(
+      this.page
+        .frameLocator('iframe.webview[src*="extensionId=skillet.skillet"]:not([src*="purpose="])')
+        .frameLocator('#active-frame'),
+    );
+  }
+
+  get activeTab() {
+    return this.page.locator('.editor-group-container.active .tab.active');
+  }
+
+  get quickPick() {
+    return this.page.locator('.quick-input-widget');
+  }
+
+  notification(text: string | RegExp) {
+    return this.page.locator('.notification-toast').filter({ hasText: text });
+  }
+
+  /** Waits for a text in a visible text editor. */
+  shows(text: string | RegExp) {
+    return this.page.locator('.monaco-editor .view-lines:visible').filter({ hasText: text }).first().waitFor();
+  }
+
+  async command(title) {
+    await this.page.keyboard.press('F1');
+    await this.quickPick.locator('input[type="text"]').fill(`>${title}`);
+    await this.choose(title);
+  }
+
+  async choose(label: string | RegExp) {
+    await this.quickPick.locator('.monaco-list-row .label-name').filter({ hasText: label }).first().click();
+  }
+
+  async openFile(name) {
+    await this.command('Go to File...');
+    await this.quickPick.locator('input[type="text"]').fill(name);
+    await this.choose(name.split('/').at(-1));
+    await this.activeTab.filter({ hasText: name.split('/').at(-1) }).waitFor();
+  }
+
+  /** Starts a new chat, on another agent if one is named. */
+  async freshChat(agentId?: string) {
+    await this.command('Skillet: New Chat');
+    const { chat } = this;
+    await chat.frame.locator('main.fresh .placeholder').waitFor();
+    if (agentId && !(await chat.button(`Agent: ${agentId}`).isVisible())) {
+      await chat.button(/^Agent: /).click();
+      await this.choose(new RegExp(`^${agentId}$`));
+      await chat.button(`Agent: ${agentId}`).waitFor();
+    }
+    return chat;
+  }
+
+  changeSettings(change) {
+    const path = join(this.profile.userData, 'User', 'settings.json');
+    writeFileSync(path, JSON.stringify({ ...JSON.parse(readFileSync(path, 'utf8')), ...change }));
+  }
+
+  clipboard() {
+    return this.page.evaluate(() => navigator.clipboard.readText());
+  }
+
+  /** Drags the sidebar's edge. */
+  async setSidebarWidth(width) {
+    const box = await this.page.locator('.part.sidebar').boundingBox();
+    await this.page.mouse.move(box.x + box.width, 20 + box.y);
+    await this.page.mouse.down();
+    await this.page.mouse.move(box.x + width, 20 + box.y, { steps: 3 });
+    await this.page.mouse.up();
+  }
+}

@@ -1,0 +1,29 @@
+import type { ChatState } from '../src/core/session/patches';
+import type { ChatFields } from '../src/core/session/state';
+import { oneLine, rowText } from '../src/core/session/text';
+import { requestName } from './requests';
+
+const LONGEST = 1500;
+
+/** What a screen reader should hear of a change: a new request, or a reply once it is finished. */
+export function announcement(
+  before: ChatFields,
+  chat: ChatState,
+  lastRowBefore: string | undefined,
+): string | undefined {
+  const { requests, turn, agentTitle } = chat.fields;
+  const request = requests.find(({ id }) => !before.requests.some((earlier) => earlier.id === id));
+  if (request) return oneLine(requestName(request), LONGEST);
+
+  const start = chat.rows.findLastIndex((row) => row.kind === 'user' && !row.parent);
+  // A quick turn can begin and end within one batch of patches.
+  const hasEnded = turn === 'idle' && (before.turn !== 'idle' || start > (chat.indexOf(lastRowBefore ?? '') ?? -1));
+  if (!hasEnded || chat.fields.refusal || chat.fields.connection.phase !== 'ready') return undefined;
+  const said = chat.rows
+    .slice(start + 1)
+    .filter((row) => (row.kind === 'agent' || row.kind === 'notice') && !row.parent);
+  return oneLine(
+    `${agentTitle}: ${said.map((row) => rowText(row, chat).slice(0, LONGEST)).join(' ') || 'Finished.'}`,
+    LONGEST,
+  );
+}

@@ -1,0 +1,39 @@
+import { html, type TemplateResult } from 'lit';
+import type { Attachment, Chip, Draft } from '../src/core/draft';
+import { icon } from './controls';
+import { act } from './host';
+
+const ATTACHMENTS: Record<Attachment['kind'], { icon: string; noun: string }> = {
+  file: { icon: 'file', noun: 'File' },
+  folder: { icon: 'folder', noun: 'Folder' },
+  selection: { icon: 'selection', noun: 'Selection' },
+  symbol: { icon: 'symbol-method', noun: 'Symbol' },
+  problems: { icon: 'warning', noun: 'Workspace' },
+  image: { icon: 'file-media', noun: 'Image' },
+  audio: { icon: 'unmute', noun: 'Audio' },
+  binary: { icon: 'file-binary', noun: 'File' },
+};
+
+export function chipLook(chip: Chip): { icon: string; text: string; name: string } {
+  if (chip.type === 'skill') return { icon: 'sparkle', text: chip.name, name: `Skill ${chip.name}` };
+  return { icon: ATTACHMENTS[chip.kind].icon, text: chip.label, name: `${ATTACHMENTS[chip.kind].noun} ${chip.label}` };
+}
+
+export function openChip(chip: Chip): void {
+  act(chip.type === 'skill' ? { type: 'openSkill', chip } : { type: 'openAttachment', attachment: chip });
+}
+
+export function chipButton(
+  chip: Chip,
+  onClick = (): void => openChip(chip),
+  title = chip.path,
+  suffix = '',
+): TemplateResult {
+  const look = chipLook(chip);
+  // prettier-ignore
+  return html`<button type="button" class="chip chip-${chip.type}" aria-label=${look.name + suffix} title=${title ?? look.name} @click=${onClick}>${icon(look.icon)}<span class="chip-text">${look.text}</span></button>`;
+}
+
+export function renderDraft(draft: Draft): unknown[] {
+  return draft.map((part) => (part.type === 'text' ? part.text : chipButton(part)));
+}

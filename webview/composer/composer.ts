@@ -1,0 +1,208 @@
+import { html, nothing, type TemplateResult } from 'lit';
+import { customElement, property, state } from 'lit/decorators.js';
+import { isBlank, type Draft } from '../../src/core/draft';
+import type { ChatState } from '../../src/core/session/patches';
+import { userDraft } from '../../src/core/session/text';
+import type { Catalog } from '../../src/core/skills/catalog';
+import { planRoutes, type ChipRoute } from '../../src/core/skills/routes';
+import type { Mention } from '../../src/core/view';
+import { icon } from '../controls';
+import { PageElement } from '../element';
+import { act } from '../host';
+import { DraftEditor, type EditorOwner } from './editor';
+import { commandHint, renderFoot, routeNotes } from './foot';
+import { optionId, renderPicker, suggest, type Suggestion } from './suggestions';
+
+/** Where the user writes. There is one for each chat that the view shows, so no draft can stray into another chat. */
+@customElement('skillet-composer')
+export class Composer extends PageElement implements EditorOwner {
+  /** It changes in place, so every assignment counts. */
+  @property({ attribute: false, hasChanged: () => true }) chat!: ChatState;
+  @state() private mentions: { query?: string; found: readonly Mention[] } = { found: [] };
+  @state() private activeKey?: string;
+  @state() private complaint?: string;
+  private editor?: DraftEditor;
+  private suggestions: Suggestion[] = [];
+  private suggestedFrom: unknown[] = [];
+  private askedQuery?: string;
+  private insertionSeen = 0;
+  /** How many prompts back Up has gone. */
+  private recalled = 0;
+
+  override focus(): void {
+    void this.updateComplete.then(() => this.editor?.view.focus());
+  }
+
+  showMentions(query: string, found: readonly Mention[]): void {
+    if (query === this.askedQuery) this.mentions = { query, found };
+  }
+
+  chatId(): string {
+    return this.chat.fields.id;
+  }
+
+  catalog(): Catalog {
+    return this.chat.fields.catalog;
+  }
+
+  routes(draft: Draft): readonly ChipRoute[] {
+    return this.chat.fields.connection.phase === 'ready' ? planRoutes(draft, this.catalog()).chips : [];
+  }
+
+  insert(draft: Draft): void {
+    this.editor?.insert(draft);
+    this.editor?.view.focus();
+  }
+
+  refuse(reason: string): void {
+    this.complaint = reason;
+  }
+
+  boxAttributes(): Record<string, string> {
+    const picker = this.suggestions.length > 0 && {
+      'aria-controls': 'picker',
+      'aria-activedescendant': optionId(this.active),
+    };
+    return {
+      role: 'textbox',
+      'aria-label': 'Message',
+      'aria-multiline': 'true',
+      'aria-autocomplete': 'list',
+      'aria-haspopup': 'listbox',
+      ...picker,
+    };
+  }
+
+  onChange(isEdited: boolean): void {
+    const trigger = this.editor?.trigger;
+    if (isEdited) {
+      this.complaint = this.activeKey = undefined;
+      this.recalled = 0;
+      act({ type: 'draft', draft: this.draft }, this.chatId());
+    }
+    const query = trigger?.sigil === '@' ? trigger.query : undefined;
+    if (query !== undefined && query !== this.askedQuery) act({ type: 'findMentions', query });
+    if (query === undefined && this.askedQuery !== undefined) this.mentions = { found: [] };
+    this.askedQuery = query;
+    this.requestUpdate();
+  }
+
+  onKey({ key, altKey, ctrlKey, metaKey, shiftKey }: KeyboardEvent): boolean {
+    const isPlain = !altKey && !ctrlKey && !metaKey && !shiftKey;
+    this.updateSuggestions();
+    if (isPlain && this.onPickerKey(key)) return true;
+    if (key === 'Enter') this.send();
+    else if (isPlain && (key === 'ArrowUp' || key === 'ArrowDown')) return this.recall(key === 'ArrowUp' ? 1 : -1);
+    return key === 'Enter';
+  }
+
+  override disconnectedCallback(): void {
+    super.disconnectedCallback();
+    this.editor?.view.destroy();
+  }
+
+  protected override willUpdate(): void {
+    const { insertion, draft } = this.chat.fields;
+    const missed = insertion.serial - this.insertionSeen;
+    this.insertionSeen = insertion.serial;
+    if (missed > 1) this.editor?.replaceAll(draft);
+    else if (missed === 1 && insertion.at === 'top') this.editor?.insertAtTop(insertion.parts);
+    else if (missed === 1) this.editor?.insert(insertion.parts);
+    this.updateSuggestions();
+  }
+
+  protected override render(): TemplateResult {
+    const { draft } = this;
+    const { fields } = this.chat;
+    const routes = this.routes(draft);
+    const refusal = this.complaint ?? fields.refusal;
+    const placeholder = fields.turn === 'idle' ? 'Ask anything. $ for skills, @ for files' : 'Queue a message';
+    return html`
+      ${
+        refusal
+          ? html`<div class="card notice notice-error" role="alert">
+              ${icon('error')}
+              <div>${refusal}</div>
+            </div>`
+          : nothing
+      }
+      <div class="composer">
+        ${this.suggestions.length > 0 ? renderPicker(this.suggestions, this.active, ({ part }) => this.editor?.replaceTrigger(part)) : nothing}
+        <div class="field">
+          ${draft.length === 0 ? html`<div class="placeholder" aria-hidden="true">${placeholder}</div>` : nothing}
+          <div class="editor"></div>
+        </div>
+        ${routeNotes(routes.filter((chip) => chip.route !== 'none' || chip.reason !== refusal))}
+        ${commandHint(draft, fields.catalog)} ${renderFoot(fields, !isBlank(draft), () => this.send())}
+      </div>
+    `;
+  }
+
+  protected override updated(): void {
+    this.editor ??= new DraftEditor(this.querySelector('.editor') as Element, this.draft, this);
+    this.editor.refresh();
+    this.querySelector('.option[aria-selected="true"]')?.scrollIntoView({ block: 'nearest' });
+  }
+
+  private get draft(): Draft {
+    return this.editor?.draft ?? this.chat.fields.draft;
+  }
+
+  private get active(): number {
+    return Math.max(
+      0,
+      this.suggestions.findIndex(({ key }) => key === this.activeKey),
+    );
+  }
+
+  private updateSuggestions(): void {
+    const trigger = this.editor?.trigger;
+    const inputs = [trigger, this.catalog(), this.mentions];
+    if (inputs.every((input, index) => input === this.suggestedFrom[index])) return;
+    this.suggestedFrom = inputs;
+    this.suggestions = trigger ? suggest(trigger, this.catalog(), this.mentions.found) : [];
+  }
+
+  private onPickerKey(key: string): boolean {
+    const { suggestions, active } = this;
+    const picks = key === 'Enter' || key === 'Tab';
+    // What is listed still answers an earlier query, so Enter would attach the wrong file or send half a mention.
+    if (picks && this.askedQuery !== this.mentions.query && this.activeKey === undefined) return true;
+    const current = suggestions[active];
+    if (!current) return false;
+    if (picks) this.editor?.replaceTrigger(current.part);
+    else if (key === 'Escape') this.editor?.closePicker();
+    else if (key === 'ArrowDown' || key === 'ArrowUp')
+      this.activeKey = suggestions.at((active + (key === 'ArrowDown' ? 1 : -1)) % suggestions.length)?.key;
+    else return false;
+    return true;
+  }
+
+  /** Only from an empty box or an untouched recalled prompt, so that nothing typed is replaced. */
+  private recall(step: 1 | -1): boolean {
+    if (this.recalled === 0 && this.draft.length > 0) return false;
+    const prompts = this.chat.rows
+      .flatMap((row) => (row.kind === 'user' && !row.parent ? [userDraft(row, this.chat)] : []))
+      .filter((draft) => draft.length > 0);
+    const position = this.recalled + step;
+    if (position < 0 || position > prompts.length) return false;
+    this.editor?.replaceAll(position === 0 ? [] : (prompts.at(-position) ?? []));
+    this.recalled = position;
+    return true;
+  }
+
+  private send(): void {
+    this.editor?.completeTypedSkill('');
+    const { draft } = this;
+    this.editor?.view.focus();
+    if (isBlank(draft)) return;
+    this.complaint =
+      this.chat.fields.connection.phase === 'ready' ? planRoutes(draft, this.catalog()).refusal : undefined;
+    if (this.complaint) return;
+    act({ type: 'send', draft }, this.chatId());
+    this.editor?.reset([]);
+    this.recalled = 0;
+    this.onChange(false);
+    this.dispatchEvent(new Event('sent'));
+  }
+}

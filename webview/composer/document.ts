@@ -1,0 +1,65 @@
+// A draft as a ProseMirror document: one paragraph of text, line breaks and atomic chips.
+import { Fragment, Schema, type Node } from 'prosemirror-model';
+import { joinText, textPart, type Chip, type Draft, type Part } from '../../src/core/draft';
+import { chipLook } from '../chips';
+
+export const schema = new Schema({
+  nodes: {
+    doc: { content: 'paragraph' },
+    paragraph: { content: 'inline*', toDOM: () => ['p', 0] },
+    text: { group: 'inline' },
+    lineBreak: {
+      group: 'inline',
+      inline: true,
+      selectable: false,
+      toDOM: () => ['br'],
+      parseDOM: [{ tag: 'br' }],
+      leafText: () => '\n',
+    },
+    chip: {
+      group: 'inline',
+      inline: true,
+      atom: true,
+      attrs: { chip: {} },
+      leafText: () => '\uFFFC',
+      toDOM(node) {
+        const chip = chipOf(node);
+        const { icon, text, name } = chipLook(chip);
+        return [
+          'span',
+          { class: `chip chip-${chip.type}`, role: 'button', tabindex: '0', 'aria-label': name },
+          ['span', { class: `codicon codicon-${icon}`, 'aria-hidden': 'true' }],
+          ['span', { class: 'chip-text' }, text],
+        ];
+      },
+    },
+  },
+});
+
+export function isChip(node: Node | null | undefined): node is Node {
+  return node?.type === schema.nodes.chip;
+}
+
+export function chipOf(node: Node): Chip {
+  return node.attrs.chip as Chip;
+}
+
+export function toFragment(draft: Draft): Fragment {
+  return Fragment.from(
+    draft.flatMap((part) => {
+      if (part.type !== 'text') return [schema.nodes.chip.create({ chip: part })];
+      const pieces = part.text.split(/(\r\n?|\n)/);
+      return pieces.flatMap((piece, index) =>
+        index % 2 === 1 ? [schema.nodes.lineBreak.create()] : piece ? [schema.text(piece)] : [],
+      );
+    }),
+  );
+}
+
+export function toDraft(content: Fragment): Draft {
+  const parts: Part[] = [];
+  content.descendants((node) => {
+    if (node.isInline) parts.push(node.type === schema.nodes.chip ? chipOf(node) : textPart(node.text ?? '\n'));
+  });
+  return joinText(parts);
+}

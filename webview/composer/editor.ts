@@ -1,0 +1,163 @@
+import { history, redo, undo } from 'prosemirror-history';
+import { keydownHandler } from 'prosemirror-keymap';
+import { Slice } from 'prosemirror-model';
+import { EditorState, NodeSelection, Selection, type Transaction } from 'prosemirror-state';
+import { Decoration, DecorationSet, EditorView } from 'prosemirror-view';
+import { isBlank, textPart, type Draft, type Part } from '../../src/core/draft';
+import { chipFor, findSkill, type Catalog } from '../../src/core/skills/catalog';
+import { describeRoute, type ChipRoute } from '../../src/core/skills/routes';
+import { chipLook, openChip } from '../chips';
+import { isComposing } from '../controls';
+import { clipboardHandlers, type Receiver } from './clipboard';
+import { chipOf, isChip, schema, toDraft, toFragment } from './document';
+import { notTyped, triggerOf, triggerPlugin, type Trigger } from './trigger';
+
+export interface EditorOwner extends Receiver {
+  catalog(): Catalog;
+  /** One for each skill chip, or none while the agent's skills are not known. */
+  routes(draft: Draft): readonly ChipRoute[];
+  boxAttributes(): Record<string, string>;
+  /** Returns whether it used the key. */
+  onKey(event: KeyboardEvent): boolean;
+  onChange(isEdited: boolean): void;
+}
+
+const historyKeys = keydownHandler({ 'Mod-z': undo, 'Mod-y': redo, 'Mod-Shift-z': redo });
+
+function stateOf(draft: Draft): EditorState {
+  const doc = schema.node('doc', null, schema.node('paragraph', null, toFragment(draft)));
+  return EditorState.create({ doc, selection: Selection.atEnd(doc), plugins: [history(), triggerPlugin] });
+}
+
+/** The text box: typing, chips, undo and the clipboard. */
+export class DraftEditor {
+  readonly view: EditorView;
+
+  constructor(
+    parent: Element,
+    draft: Draft,
+    private readonly owner: EditorOwner,
+  ) {
+    this.view = new EditorView(parent, {
+      state: stateOf(draft),
+      attributes: () => owner.boxAttributes(),
+      decorations: (state) => this.routeMarks(state),
+      handleKeyDown: (view, event) => this.onKey(view, event),
+      handleTextInput: (_view, _from, _to, text) => /^[\s,.;!?)]$/.test(text) && this.completeTypedSkill(text),
+      handleDOMEvents: { ...clipboardHandlers(owner), click: (_view, event) => this.openChipAt(event) },
+      dispatchTransaction: (transaction) => {
+        this.view.updateState(this.view.state.apply(transaction));
+        owner.onChange(transaction.docChanged);
+      },
+    });
+  }
+
+  get draft(): Draft {
+    return toDraft(this.view.state.doc.content);
+  }
+
+  get trigger(): Trigger | undefined {
+    return triggerOf(this.view.state);
+  }
+
+  /** Replaces the content and forgets the undo history. */
+  reset(draft: Draft): void {
+    this.view.updateState(stateOf(draft));
+  }
+
+  /** Draws the chips' routes and the box's attributes again. */
+  refresh(): void {
+    if (!this.view.composing) this.view.setProps({});
+  }
+
+  replaceAll(draft: Draft): void {
+    const { tr, doc } = this.view.state;
+    tr.replaceWith(1, doc.content.size - 1, toFragment(draft));
+    this.apply(tr.setSelection(Selection.atEnd(tr.doc)));
+  }
+
+  insert(draft: Draft): void {
+    this.apply(this.view.state.tr.replaceSelection(new Slice(toFragment(draft), 0, 0)));
+  }
+
+  insertAtTop(draft: Draft): void {
+    if (isBlank(this.draft)) this.replaceAll(draft);
+    else this.apply(this.view.state.tr.insert(1, toFragment([...draft, textPart('\n')])));
+  }
+
+  closePicker(): void {
+    this.apply(this.view.state.tr);
+  }
+
+  replaceTrigger(part: Part, ending = ' '): void {
+    const { trigger } = this;
+    if (!trigger) return;
+    const { tr, doc } = this.view.state;
+    const reusesSpace = ending === ' ' && doc.textBetween(trigger.to, trigger.to + 1) === ' ';
+    this.apply(tr.replaceWith(trigger.from, trigger.to + Number(reusesSpace), toFragment([part, textPart(ending)])));
+  }
+
+  /** A skill's exact name, typed after `$`, is as deliberate as a pick. */
+  completeTypedSkill(ending: string): boolean {
+    const { trigger } = this;
+    const skill =
+      trigger?.sigil === '$' ? findSkill(this.owner.catalog(), { type: 'skill', name: trigger.query }) : undefined;
+    if (!skill || this.view.composing) return false;
+    this.replaceTrigger(chipFor(skill), ending);
+    return true;
+  }
+
+  private apply(transaction: Transaction): void {
+    this.view.dispatch(notTyped(transaction).scrollIntoView());
+  }
+
+  private openChipAt({ target }: Event): boolean {
+    const element = (target as Element).closest('.chip');
+    const node = element && this.view.state.doc.nodeAt(this.view.posAtDOM(element, 0));
+    if (isChip(node)) openChip(chipOf(node));
+    return isChip(node);
+  }
+
+  private onKey(view: EditorView, event: KeyboardEvent): boolean {
+    if (isComposing(event)) return false;
+    if ((event.ctrlKey || event.metaKey) && !event.altKey && /^[zy]$/i.test(event.key)) {
+      // The editor would hear the key too, and replay it as the browser's own undo.
+      event.stopPropagation();
+      historyKeys(view, event);
+      return true;
+    }
+    if ((event.key === 'Enter' || event.key === ' ') && this.openChipAt(event)) return true;
+    if (event.key === 'Enter' && event.shiftKey) {
+      if (!this.completeTypedSkill('\n')) this.insert([textPart('\n')]);
+      return true;
+    }
+    if (this.owner.onKey(event)) return true;
+    const { selection } = view.state;
+    if (selection instanceof NodeSelection && (event.key === 'Backspace' || event.key === 'Delete')) {
+      this.apply(view.state.tr.deleteSelection());
+      return true;
+    }
+    return false;
+  }
+
+  private routeMarks({ doc }: EditorState): DecorationSet {
+    const routes = this.owner.routes(toDraft(doc.content)).values();
+    const marks: Decoration[] = [];
+    doc.descendants((node, position) => {
+      if (!isChip(node)) return;
+      const chip = chipOf(node);
+      const route = chip.type === 'skill' ? routes.next().value : undefined;
+      const how = route && describeRoute(route);
+      const title = [route?.skill?.description, route?.skill?.path ?? chip.path, how].filter(Boolean).join('\n\n');
+      const name = [chipLook(chip).name, how].filter(Boolean).join('. ');
+      marks.push(
+        Decoration.node(position, position + 1, {
+          class: `route-${route?.route ?? 'unknown'}`,
+          title,
+          'aria-label': name,
+        }),
+      );
+    });
+    return DecorationSet.create(doc, marks);
+  }
+}

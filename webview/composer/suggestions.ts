@@ -1,0 +1,136 @@
+import fuzzysort from 'fuzzysort';
+import { html, nothing, type TemplateResult } from 'lit';
+import { textPart, type Part } from '../../src/core/draft';
+import { oneLine } from '../../src/core/session/text';
+import { chipFor, type Catalog } from '../../src/core/skills/catalog';
+import { groupBy } from '../../src/core/values';
+import type { Mention } from '../../src/core/view';
+import { chipLook } from '../chips';
+import { icon } from '../controls';
+import type { Trigger } from './trigger';
+
+const MOST_SHOWN = 50;
+const LONGEST_LOCATION = 36;
+
+export interface Suggestion {
+  /** Stays the same when the list is replaced, so that the highlight stays where it is. */
+  key: string;
+  group: string;
+  icon: string;
+  name: string;
+  aside?: string;
+  description?: string;
+  part: Part;
+}
+
+/** The end of a long path tells more than its start. */
+function lastFolders(location: string): string {
+  return location.length > LONGEST_LOCATION ? `…/${location.split(/[\\/]/).slice(-2).join('/')}` : location;
+}
+
+/** Fuzzy on the name. A description counts only if it holds the query whole, or everything would match. */
+function matching<Item extends { name: string; description: string }>(items: readonly Item[], query: string): Item[] {
+  if (!query) return items.slice(0, MOST_SHOWN);
+  const byName = fuzzysort.go(query, items, { key: 'name', limit: MOST_SHOWN, threshold: 0.1 }).map(({ obj }) => obj);
+  const lowered = query.toLowerCase();
+  const byDescription =
+    query.length < 3 ? [] : items.filter(({ description }) => description.toLowerCase().includes(lowered));
+  const exact = items.filter(({ name }) => name === query);
+  return [...new Set([...exact, ...byName, ...byDescription])].slice(0, MOST_SHOWN);
+}
+
+export function suggest(
+  { sigil, query, isAtStart }: Trigger,
+  catalog: Catalog,
+  mentions: readonly Mention[],
+): Suggestion[] {
+  // `$5` and `$HOME` are a price and a variable, and Enter after one must send the message.
+  const isOrdinaryDollar = sigil === '$' && /^(?:\d|[A-Z][A-Z\d_]+$)/.test(query);
+  const candidates = isOrdinaryDollar ? catalog.skills.filter(({ name }) => name.startsWith(query)) : catalog.skills;
+  const skills = matching(candidates, query).map((skill): Suggestion => {
+    const { name, description, location, path } = skill;
+    return {
+      key: `skill ${name} ${path}`,
+      group: 'Skills',
+      icon: 'sparkle',
+      name,
+      description,
+      aside: lastFolders(location),
+      part: chipFor(skill),
+    };
+  });
+  const commands = matching(sigil === '/' && isAtStart ? catalog.commands : [], query).map(
+    ({ name, description, hint }): Suggestion => ({
+      key: `/${name}`,
+      group: 'Commands',
+      icon: 'terminal',
+      name: `/${name}`,
+      description,
+      aside: hint,
+      part: textPart(`/${name}`),
+    }),
+  );
+  const context = (sigil === '@' ? mentions : []).map(({ attachment, detail }): Suggestion => {
+    const group = attachment.kind === 'symbol' ? 'Symbols' : attachment.kind === 'problems' ? 'Problems' : 'Files';
+    return {
+      key: `${group} ${attachment.label} ${detail}`,
+      group,
+      icon: chipLook(attachment).icon,
+      name: attachment.label,
+      aside: detail,
+      part: attachment,
+    };
+  });
+
+  // Enter takes the first, so the group whose best name fits the query best goes on top.
+  const fit = ([best]: Suggestion[]): number => {
+    const name = best?.name.replace(/^\//, '').toLowerCase() ?? '';
+    return query ? Number(name === query.toLowerCase()) + Number(name.startsWith(query.toLowerCase())) : 0;
+  };
+  const groups = groupBy([...context, ...skills, ...commands], ({ group }) => group);
+  return [...groups.values()].sort((a, b) => fit(b) - fit(a)).flat();
+}
+
+export function optionId(index: number): string {
+  return `option-${index}`;
+}
+
+export function renderPicker(
+  suggestions: Suggestion[],
+  active: number,
+  pick: (suggestion: Suggestion) => void,
+): TemplateResult {
+  const option = ([index, suggestion]: [number, Suggestion]): TemplateResult => html`
+    <div
+      id=${optionId(index)}
+      class="option"
+      role="option"
+      aria-selected=${index === active}
+      @click=${() => pick(suggestion)}
+    >
+      <div class="option-line">
+        ${icon(suggestion.icon)}<span class="option-name">${suggestion.name}</span>
+        <span class="option-aside">${suggestion.aside}</span>
+      </div>
+      ${suggestion.description ? html`<div class="option-description">${oneLine(suggestion.description, 200)}</div>` : nothing}
+    </div>
+  `;
+  const groups = [...groupBy(suggestions.entries(), ([, { group }]) => group)].map(
+    ([name, members]) =>
+      html`<div role="group" aria-label=${name}>
+        <div class="option-group" aria-hidden="true">${name}</div>
+        ${members.map(option)}
+      </div>`,
+  );
+  // The keyboard stays in the composer while the pointer picks.
+  return html`<div
+    id="picker"
+    class="picker"
+    role="listbox"
+    tabindex="0"
+    aria-label="Suggestions"
+    @mousedown=${(event: Event) => event.preventDefault()}
+  >
+    ${groups}
+  </div>`;
+}

@@ -1,0 +1,56 @@
+// The only file that knows which library supplies the stock controls.
+import { provideVSCodeDesignSystem, vsCodeButton } from '@vscode/webview-ui-toolkit';
+import { html, type TemplateResult } from 'lit';
+
+provideVSCodeDesignSystem().register(vsCodeButton());
+
+export function button(
+  label: string,
+  onClick: () => void,
+  look: 'primary' | 'secondary' = 'secondary',
+): TemplateResult {
+  return html`<vscode-button appearance=${look} @click=${onClick}>${label}</vscode-button>`;
+}
+
+export function icon(name: string, className = ''): TemplateResult {
+  return html`<span class="codicon codicon-${name} ${className}" aria-hidden="true"></span>`;
+}
+
+export function spinner(): TemplateResult {
+  return icon('loading', 'codicon-modifier-spin');
+}
+
+export function iconButton(
+  name: string,
+  label: string,
+  onClick: (event: Event) => void,
+  className = '',
+): TemplateResult {
+  return html`<button
+    type="button"
+    class="icon-button ${className}"
+    aria-label=${label}
+    title=${label}
+    @click=${onClick}
+  >
+    ${icon(name)}
+  </button>`;
+}
+
+/** It has no `href`, because the editor would open that by itself, past the host's checks. */
+export function link(content: unknown, title: string, open: () => void): TemplateResult {
+  return html`<a
+    role="link"
+    tabindex="0"
+    title=${title}
+    @click=${open}
+    @keydown=${(event: KeyboardEvent) => event.key === 'Enter' && open()}
+    >${content}</a
+  >`;
+}
+
+/** Enter and the arrow keys belong to the input method while it composes. */
+export function isComposing(event: KeyboardEvent): boolean {
+  // oxlint-disable-next-line typescript/no-deprecated -- Safari marks the keystroke that ends a composition only this way
+  return event.isComposing || event.keyCode === 229;
+}

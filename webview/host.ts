@@ -1,0 +1,26 @@
+// The one seam to the extension host.
+import type { ChatAction, HostMessage, ViewMessage } from '../src/core/view';
+
+declare function acquireVsCodeApi(): { postMessage(message: ViewMessage): void; setState(state: unknown): void };
+
+const api = acquireVsCodeApi();
+let shownChatId = '';
+
+export function listen(onMessage: (message: HostMessage) => void): void {
+  window.addEventListener('message', ({ data }: MessageEvent<HostMessage>) => {
+    if (data.type === 'snapshot') {
+      shownChatId = data.chat.fields.id;
+      // An editor tab is restored from this after a reload.
+      api.setState({ chatId: shownChatId });
+    }
+    onMessage(data);
+  });
+}
+
+export function askForSnapshot(): void {
+  api.postMessage({ type: 'ready' });
+}
+
+export function act(action: ChatAction, chatId = shownChatId): void {
+  api.postMessage({ type: 'action', chatId, action });
+}

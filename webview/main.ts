@@ -1,0 +1,3 @@
+import './styles/main.css';
+import './controls';
+import './app';

@@ -1,0 +1,44 @@
+import { html, type TemplateResult } from 'lit';
+import { customElement, property, state } from 'lit/decorators.js';
+import { iconButton } from '../controls';
+import { PageElement } from '../element';
+import { act } from '../host';
+import type * as Languages from './languages';
+
+/** A block is highlighted again each time it grows, so a longer one stays plain. */
+const LONGEST_HIGHLIGHTED = 20_000;
+const COPIED_MS = 1500;
+
+let languages: typeof Languages | undefined;
+
+@customElement('skillet-code')
+export class CodeBlock extends PageElement {
+  @property({ attribute: false }) code = '';
+  @property({ attribute: false }) language = '';
+  @state() private wasCopied = false;
+
+  protected override render(): TemplateResult {
+    const wantsColour = this.language !== '' && this.code.length <= LONGEST_HIGHLIGHTED;
+    if (wantsColour && !languages) void this.loadLanguages();
+    const runs = wantsColour ? languages?.highlight(this.code, this.language) : undefined;
+    const code = runs?.map(({ text, className }) => (className ? html`<span class=${className}>${text}</span>` : text));
+    return html`
+      <div class="code-bar">
+        <span>${this.language}</span>
+        ${iconButton(this.wasCopied ? 'check' : 'copy', this.wasCopied ? 'Copied' : 'Copy', () => this.copy())}
+      </div>
+      <pre tabindex="0"><code>${code ?? this.code}</code></pre>
+    `;
+  }
+
+  private async loadLanguages(): Promise<void> {
+    languages = await import('./languages');
+    this.requestUpdate();
+  }
+
+  private copy(): void {
+    act({ type: 'copy', text: this.code });
+    this.wasCopied = true;
+    setTimeout(() => (this.wasCopied = false), COPIED_MS);
+  }
+}

@@ -1,0 +1,287 @@
+import { html, nothing, type TemplateResult } from 'lit';
+import { guard } from 'lit/directives/guard.js';
+import { repeat } from 'lit/directives/repeat.js';
+import type { ChatState } from '../../src/core/session/patches';
+import { commandOf } from '../../src/core/session/permission';
+import {
+  subagentRowId,
+  terminalRowId,
+  type MessageRow,
+  type PlanRow,
+  type Row,
+  type SubagentRow,
+  type ToolContent,
+  type ToolRow,
+  type UserRow,
+} from '../../src/core/session/state';
+import { oneLine, rawText, rowText, userDraft } from '../../src/core/session/text';
+import { renderDraft } from '../chips';
+import { icon, iconButton, link, spinner } from '../controls';
+import { act } from '../host';
+import { renderMarkdown, renderToken } from '../markdown/render';
+import { pathLink, plainText, renderContent, renderDiff, renderTerminal } from './content';
+import { MessageParts } from './parts';
+
+const TOOL_ICONS: Record<string, string> = {
+  read: 'book',
+  edit: 'edit',
+  delete: 'trash',
+  move: 'arrow-right',
+  search: 'search',
+  execute: 'terminal',
+  think: 'lightbulb',
+  fetch: 'globe',
+  switch_mode: 'arrow-swap',
+};
+
+const STATUSES: Record<string, { icon?: string; word: string }> = {
+  pending: { icon: 'ellipsis', word: 'Pending' },
+  in_progress: { word: 'Running' },
+  running: { word: 'Running' },
+  requires_action: { icon: 'bell-dot', word: 'Waiting for you' },
+  paused: { icon: 'debug-pause', word: 'Paused' },
+  completed: { icon: 'check', word: 'Completed' },
+  failed: { icon: 'error', word: 'Failed' },
+  cancelled: { icon: 'circle-slash', word: 'Cancelled' },
+  unfinished: { icon: 'circle-slash', word: 'Not finished' },
+};
+
+const PLAN_ICONS: Record<string, string> = {
+  completed: 'pass-filled',
+  in_progress: 'circle-large-filled',
+  cancelled: 'circle-slash',
+};
+const NESTED_PAGE = 100;
+
+function statusMark(status: string): TemplateResult {
+  const { icon: name, word } = STATUSES[status] ?? { icon: 'question', word: status };
+  return html`<span class="status status-${status}" role="img" aria-label=${word} title=${word}
+    >${name ? icon(name) : spinner()}</span
+  >`;
+}
+
+function isWorking(status: string): boolean {
+  return ['pending', 'in_progress', 'running', 'requires_action', 'paused'].includes(status);
+}
+
+/** Draws the rows of one chat, and remembers which of them the user has unfolded. */
+export class RowPainter {
+  private readonly messages = new Map<string, MessageParts>();
+  private readonly folds = new Map<string, boolean>();
+  private readonly nestedShown = new Map<string, number>();
+
+  constructor(
+    public chat: ChatState,
+    private readonly onFold: () => void,
+  ) {}
+
+  /** Opens a row and the subagents that it is nested in. */
+  unfold(row: Row | undefined): void {
+    if (!row) return;
+    this.folds.set(row.id, true);
+    if (row.parent) this.nestedShown.set(row.parent, Infinity);
+    this.unfold(this.chat.row(row.parent ?? ''));
+  }
+
+  /** A thought's first part is its header. */
+  partCount(row: Row): number {
+    if (row.kind === 'terminal') return 0;
+    if (row.kind === 'user') return Number(userDraft(row, this.chat).length > 0);
+    if (row.kind === 'agent') return this.partsOf(row).count;
+    if (row.kind === 'thought')
+      return row.content.length === 0 ? 0 : 1 + (this.folds.get(row.id) ? this.partsOf(row).count : 0);
+    return 1;
+  }
+
+  /** The text of each part, as if the row were unfolded. */
+  partTexts(row: Row): string[] {
+    if (row.kind === 'terminal') return [];
+    if (row.kind !== 'agent' && row.kind !== 'thought') return [rowText(row, this.chat)];
+    const parts = this.partsOf(row);
+    const texts = Array.from({ length: parts.count }, (_, index) => parts.at(index)).map((part) =>
+      part && 'block' in part ? part.block.raw : '',
+    );
+    return row.kind === 'thought' ? ['', ...texts] : texts;
+  }
+
+  paint(row: Row, from: number, to: number): TemplateResult {
+    const parts = Array.from({ length: to - from }, (_, offset) => from + offset);
+    const label = row.kind === 'user' ? 'You' : row.kind === 'agent' ? this.chat.fields.agentTitle : undefined;
+    return html`<div class="row row-${row.kind}" role=${label ? 'article' : nothing} aria-label=${label ?? nothing}>
+      ${repeat(parts, String, (part) => html`<div class="part" data-spot="${row.id} ${part}">${this.part(row, part)}</div>`)}
+    </div>`;
+  }
+
+  private partsOf(row: MessageRow): MessageParts {
+    const parts = this.messages.get(row.id) ?? new MessageParts();
+    this.messages.set(row.id, parts);
+    return parts.update(row, this.chat.fields.turn !== 'idle');
+  }
+
+  private part(row: Row, index: number): unknown {
+    switch (row.kind) {
+      case 'user':
+        return guard([row, this.chat.fields.catalog], () => this.user(row));
+      case 'agent':
+        return this.messagePart(row, index);
+      case 'thought':
+        return index === 0 ? this.header(row.id, 'lightbulb', 'Thought', false) : this.messagePart(row, index - 1);
+      case 'tool':
+        return this.tool(row);
+      case 'subagent':
+        return this.subagent(row);
+      case 'plan':
+        return guard([row], () => renderPlan(row));
+      case 'compaction': {
+        const title = row.status === 'completed' ? 'Compacted the context' : 'Compacting the context';
+        const summary = (): unknown => [
+          row.error && html`<p>${row.error}</p>`,
+          renderMarkdown(rowText(row, this.chat) || 'The agent gave no summary.'),
+        ];
+        return [
+          this.header(row.id, 'fold', title, false, row.status),
+          this.folds.get(row.id) ? html`<div class="fold">${summary()}</div>` : nothing,
+        ];
+      }
+      case 'notice':
+        return html`<div class="notice notice-${row.severity}">
+          ${icon(row.severity)}
+          <div>${row.title} ${row.description ? html`<span class="muted">${row.description}</span>` : nothing}</div>
+        </div>`;
+      default:
+        return nothing;
+    }
+  }
+
+  private user(row: UserRow): TemplateResult {
+    const media = row.content.filter(({ type }) => type === 'image' || type === 'audio');
+    // prettier-ignore
+    return html`<div class="bubble">${renderDraft(userDraft(row, this.chat))}</div>${media.map((item) => renderContent(item, row.id))}`;
+  }
+
+  private messagePart(row: MessageRow, index: number): unknown {
+    const part = this.messages.get(row.id)?.at(index);
+    if (!part) return nothing;
+    if ('block' in part) return guard([part.block], () => html`<div class="markdown">${renderToken(part.block)}</div>`);
+    return guard([part.content], () => renderContent(part.content, row.id));
+  }
+
+  private header(
+    id: string,
+    iconName: string,
+    title: string,
+    isOpenAtFirst: boolean,
+    status?: string,
+    canCancel = false,
+  ): TemplateResult {
+    const isOpen = this.folds.get(id) ?? isOpenAtFirst;
+    const toggle = (): void => {
+      this.folds.set(id, !isOpen);
+      this.onFold();
+    };
+    return html`<div class="fold-bar">
+      <button type="button" class="fold-header" aria-expanded=${isOpen} title=${oneLine(title, 500)} @click=${toggle}>
+        ${icon(iconName, 'fold-kind')}${icon(isOpen ? 'chevron-down' : 'chevron-right', 'fold-chevron')}
+        <span class="fold-title">${oneLine(title, 200)}</span>
+        ${status ? statusMark(status) : nothing}
+      </button>
+      ${canCancel && isWorking(status ?? '') ? iconButton('debug-stop', `Cancel ${oneLine(title, 60)}`, () => act({ type: 'cancelWork', rowId: id })) : nothing}
+    </div>`;
+  }
+
+  private tool(row: ToolRow): unknown {
+    const terminals = row.content.flatMap((item) =>
+      item.type === 'terminal' ? (this.chat.rowOfKind('terminal', terminalRowId(row, item.terminalId)) ?? []) : [],
+    );
+    // A running command shows its output, and folds away when it is done.
+    const isLive =
+      isWorking(row.status) && terminals.some(({ output, exit, canCancel }) => !exit && (output !== '' || canCancel));
+    const isAsking = this.chat.fields.requests.some(
+      (request) => request.kind === 'permission' && request.tool?.id === row.id,
+    );
+    const iconName = TOOL_ICONS[row.toolKind] ?? 'tools';
+    const header = this.header(
+      row.id,
+      iconName,
+      row.title || 'Tool call',
+      isLive,
+      isAsking ? 'requires_action' : row.status,
+      row.canCancel,
+    );
+    return [
+      header,
+      (this.folds.get(row.id) ?? isLive) ? guard([row, ...terminals], () => this.toolBody(row)) : nothing,
+    ];
+  }
+
+  private toolBody(row: ToolRow): TemplateResult {
+    const command = commandOf(row, this.chat);
+    const hasDiff = row.content.some(({ type }) => type === 'diff');
+    const input = command === undefined ? (hasDiff ? '' : rawText(row.rawInput).replace(/^\{\}$/, '')) : `$ ${command}`;
+    const output = row.content.length > 0 ? '' : rawText(row.rawOutput);
+    const locations = hasDiff ? [] : row.locations.slice(0, 50);
+    const isBare = !input && !output && locations.length === 0 && row.content.length === 0;
+    return html`<div class="fold">
+      ${locations.map(({ path, line }) => html`<div class="location">${pathLink(this.chat, path, line)}</div>`)}
+      ${input ? plainText(input, row.id) : nothing}
+      ${row.content.map((item, index) => this.toolContent(row, item, index))}
+      ${output ? plainText(output, row.id) : nothing}
+      ${isBare ? html`<p class="muted">The agent gave no details.</p>` : nothing}
+    </div>`;
+  }
+
+  private toolContent(row: ToolRow, item: ToolContent, index: number): unknown {
+    if (item.type === 'diff') return renderDiff(item, this.chat, row.id, index);
+    if (item.type === 'terminal')
+      return renderTerminal(this.chat.rowOfKind('terminal', terminalRowId(row, item.terminalId)), row.id);
+    if (item.type !== 'session') return renderContent(item, row.id);
+    return html`<p class="muted">
+      Subagent: ${this.chat.rowOfKind('subagent', subagentRowId(item.sessionId))?.title ?? item.sessionId}
+    </p>`;
+  }
+
+  private subagent(row: SubagentRow): unknown {
+    const header = this.header(row.id, 'type-hierarchy-sub', row.title, false, row.status, row.canCancel);
+    if (!this.folds.get(row.id)) return [header, nothing];
+    const all = this.chat.rows.filter((child) => child.parent === row.id && child.kind !== 'terminal');
+    const limit = this.nestedShown.get(row.id) ?? NESTED_PAGE;
+    const showEarlier = (): void => {
+      this.nestedShown.set(row.id, limit + NESTED_PAGE);
+      this.onFold();
+    };
+    const body = html`<div class="fold" role="group" aria-label="Subagent ${row.title}">
+      ${row.description ? html`<p class="muted">${row.description}</p>` : nothing}
+      ${all.length > limit ? html`<p>${link('Show earlier steps', `${all.length - limit} more`, showEarlier)}</p>` : nothing}
+      ${repeat(
+        all.slice(-limit),
+        ({ id }) => id,
+        (child) => this.paint(child, 0, this.partCount(child)),
+      )}
+    </div>`;
+    return [header, body];
+  }
+}
+
+function renderPlan({ entries, markdown }: PlanRow): TemplateResult {
+  const done = entries.filter(({ status }) => status === 'completed').length;
+  const items = entries.map(
+    ({ content, status }) =>
+      html`<li class="plan-${status}">
+        <span role="img" aria-label=${status.replace('_', ' ')}>${icon(PLAN_ICONS[status] ?? 'circle-large')}</span
+        ><span>${content}</span>
+      </li>`,
+  );
+  return html`<div class="plan" role="group" aria-label="Plan">
+    <div class="plan-title">
+      ${icon('checklist')} Plan
+      ${entries.length > 0 ? html`<span class="muted">${done} of ${entries.length}</span>` : nothing}
+    </div>
+    ${
+      markdown === undefined
+        ? html`<ul>
+            ${items}
+          </ul>`
+        : renderMarkdown(markdown)
+    }
+  </div>`;
+}
