@@ -86,7 +86,7 @@ export class AgentProcess {
     this.socket.write(`${JSON.stringify({ jsonrpc: '2.0', ...message })}\n`);
   }
 
-  order(order: { stdout?: string; stderr?: string; exit?: number }) {
+  order(order: { stdout?: string; stderr?: string; exit?: number; harden?: string }) {
     this.socket.write(`!${JSON.stringify(order)}\n`);
   }
 
@@ -150,8 +150,8 @@ export class FakeAgent {
     'session/load': ({ sessionId }, process) => this.open(process, sessionId),
     'session/list': () => ({ sessions: [] }),
     'session/close': () => {},
-    'session/cancel': ({ sessionId }) => this.find(sessionId)?.cancel(),
-    'session/prompt': ({ sessionId, prompt }) => this.play(this.find(sessionId), prompt),
+    'session/cancel': ({ sessionId }, process) => this.find(sessionId, process)?.cancel(),
+    'session/prompt': ({ sessionId, prompt }, process) => this.play(this.find(sessionId, process), prompt),
   };
 
   static async start(options: Partial<FakeAgent> = {}) {
@@ -191,8 +191,8 @@ export class FakeAgent {
     if (this.problems.length > 0) throw new Error(this.problems.join('\n'));
   }
 
-  private find(sessionId) {
-    return this.sessions.findLast(({ id }) => id === sessionId);
+  private find(sessionId, process) {
+    return this.sessions.findLast((session) => session.id === sessionId && session.process === process);
   }
 
   private async play(session: Session, prompt) {

@@ -1,5 +1,7 @@
 // A real agent process whose strings a test pulls: it relays stdio to the test's loopback socket.
 // A line from the test that starts with "!" is an order to this process.
+import { spawn } from 'node:child_process';
+import { writeFileSync } from 'node:fs';
 import { connect } from 'node:net';
 import { createInterface } from 'node:readline';
 
@@ -11,7 +13,16 @@ createInterface({ input: socket })
   .on('close', () => process.stdout.write('', () => process.exit(0)))
   .on('line', (line) => {
     if (!line.startsWith('!')) return process.stdout.write(`${line}\n`);
-    const { stdout = '', stderr = '', exit } = JSON.parse(line.slice(1));
+    const { stdout = '', stderr = '', exit, harden } = JSON.parse(line.slice(1));
+    if (harden) refuseToEnd(harden);
     process.stderr.write(stderr);
     process.stdout.write(stdout, () => exit !== undefined && process.exit(exit));
   });
+
+/** Ignores end of input and SIGTERM from now on, and starts a child that does too. */
+function refuseToEnd(pidFile) {
+  process.stdin.unpipe(socket).resume();
+  process.on('SIGTERM', () => {});
+  const code = 'process.on("SIGTERM", () => {}); setTimeout(() => {}, 120_000)';
+  writeFileSync(pidFile, String(spawn(process.execPath, ['-e', code], { detached: true, stdio: 'ignore' }).pid));
+}

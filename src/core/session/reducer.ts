@@ -11,7 +11,7 @@ import {
 } from './content';
 import { set, type ChatState, type Patch } from './patches';
 import { subagentRowId, type CompactionRow, type Row, type TerminalRow, type ToolContent, type ToolRow } from './state';
-import { addNotice, EMPTY_TURN, endTurn } from './turn';
+import { addNotice, EMPTY_TURN, endTurn, settle } from './turn';
 import type { Update, UpdateOf } from './update';
 
 /** Past this many characters, a terminal keeps only its latest output. */
@@ -88,6 +88,11 @@ class Reduction {
     switch (update.sessionUpdate) {
       case 'state_update':
         return this.state(update);
+      case 'replay_complete':
+        // What was still running when the history was recorded is not running now.
+        return this.chat.fields.turn === 'idle'
+          ? settle(this.chat.rows, 'unfinished', this.chat.fields.background)
+          : [];
       case 'config_option_update':
         return [set({ options: toConfigOptions(update.configOptions) })];
       case 'session_info_update':

@@ -70,7 +70,8 @@ export function deliver(message: readonly Piece[], catalog: Catalog, bodies: Rea
     if (piece.type === 'attachment') {
       const isAccepted = piece.block.type !== 'resource' || catalog.abilities.embeddedContext;
       const block = isAccepted ? piece.block : piece.link;
-      if (block && !oneTextBlock) return mapText(block, defuse);
+      const isPasted = dialect.pastesResources && block?.type === 'resource' && !needsOwnBlock(piece);
+      if (block && !oneTextBlock && !isPasted) return mapText(block, defuse);
       if (needsOwnBlock(piece)) media.push(piece.block);
       else sections.push(attachmentSection(piece));
       return textPart(defuse(`@${piece.label}`));

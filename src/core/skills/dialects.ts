@@ -35,10 +35,16 @@ export interface Dialect {
   refresh: 'at once' | 'new chat' | 'restart' | 'never';
   /** It runs !`shell` spans that it finds in a command's arguments. */
   runsShellInArguments?: boolean;
+  /** It joins the words of a command's arguments with single spaces, which ruins code and lists. */
+  flattensArguments?: boolean;
+  /** It pastes an embedded resource among the user's words with no mark of its end, so one goes as a section. */
+  pastesResources?: boolean;
   /** In a replay, the expanded skill that stands for the invocation. The group captures the skill's folder. */
   expansion?: RegExp;
   /** In a replay, text that the agent wrote and reports as the user's. */
   leak?: RegExp;
+  /** In a replay, how it writes a mention of a resource (group `uri`) and its content (groups `uri` and `text`). */
+  resources?: { mention: RegExp; content: RegExp };
   /** It reads a file before it creates one, and gives up if that read fails. */
   readsBeforeCreating?: boolean;
 }
@@ -47,6 +53,10 @@ function skillsIn(project: readonly string[], user: readonly string[] = project)
   return { project: project.map((folder) => `${folder}/skills`), user: user.map((folder) => `${folder}/skills`) };
 }
 
+const CONTEXT_TAGS = {
+  mention: /\[@[^\]\n]*\]\((?<uri>(?:file|skillet):\S*)\)/g,
+  content: /\n?<context ref="(?<uri>[^"\n]*)">\n(?<text>[^]*?)\n<\/context>/g,
+};
 const JETBRAINS_PATH = ['jetbrains', 'air', 'skillPath'];
 
 /** For any other agent: ACP's own rule for commands, the common prefixes, and the folder that the RFD recommends. */
@@ -73,6 +83,7 @@ export const DIALECTS: readonly Dialect[] = [
     position: 'anywhere',
     media: 'after',
     refresh: 'at once',
+    resources: CONTEXT_TAGS,
   },
   {
     title: 'Claude',
@@ -88,6 +99,7 @@ export const DIALECTS: readonly Dialect[] = [
     position: 'start',
     media: 'before',
     refresh: 'at once',
+    resources: CONTEXT_TAGS,
   },
   {
     title: 'OpenCode',
@@ -96,8 +108,10 @@ export const DIALECTS: readonly Dialect[] = [
     marks: {},
     folders: skillsIn(['.opencode', '.agents', '.claude'], ['.config/opencode', '.agents', '.claude']),
     position: 'start',
-    media: 'after',
+    media: 'nowhere',
     refresh: 'restart',
+    flattensArguments: true,
+    pastesResources: true,
     runsShellInArguments: true,
     expansion: /^[^]*?\nBase directory for this skill: (.+)\nRelative paths in this skill .*\n*/,
   },
@@ -111,6 +125,11 @@ export const DIALECTS: readonly Dialect[] = [
     media: 'untried',
     refresh: 'never',
     leak: /^<session_context>[^]*?(?:<\/session_context>|$)/,
+    resources: {
+      mention: /@(?<uri>(?:file|skillet):\S+)/g,
+      content:
+        /(?:\s*--- Content from referenced context ---)?\nContent from @(?<uri>\S+):\n(?<text>[^]*?)(?=\nContent from @\S+:\n|$)/g,
+    },
     readsBeforeCreating: true,
   },
   {

@@ -7,15 +7,22 @@ import type { Content } from '../session/state';
 import { escapeRegExp } from '../values';
 import type { Catalog } from './catalog';
 import type { LoadedAttachment, Piece } from './delivery';
-import { dialectOf } from './dialects';
+import { dialectOf, type Dialect } from './dialects';
 import { readSections, removeDefusing, type Section } from './sections';
 
 type Chip = Exclude<Piece, TextPart>;
 
-function attachmentOf(block: Block, uri: string, label?: string, text?: string): LoadedAttachment {
+function pathOf(uri: string): string | undefined {
   const link = parseLink(uri);
-  const path = link?.kind === 'file' ? link.path : undefined;
-  return { type: 'attachment', kind: 'file', label: label ?? baseName(path ?? uri), path, text, block };
+  return link?.kind === 'file' ? link.path : undefined;
+}
+
+function labelOf(uri: string): string {
+  return baseName(pathOf(uri) ?? uri);
+}
+
+function attachmentOf(block: Block, uri: string, label = labelOf(uri), text?: string): LoadedAttachment {
+  return { type: 'attachment', kind: 'file', label, path: pathOf(uri), text, block };
 }
 
 function sectionChip({ tag, name, location: uri, body: text }: Section): Chip {
@@ -46,6 +53,21 @@ function toPiece(block: Content): Piece {
     case 'unknown':
       return textPart(`[${block.name}]`);
   }
+}
+
+/** Some agents replay a resource as the text that they made of it. */
+function readResources(text: string, patterns: Dialect['resources']): { rest: string; resources: Section[] } {
+  if (!patterns) return { rest: text, resources: [] };
+  const bodies = new Map([...text.matchAll(patterns.content)].map(({ groups }) => [groups?.uri, groups?.text]));
+  const resources: Section[] = [];
+  const rest = text.replace(patterns.content, '').replace(patterns.mention, (_mention, location: string) => {
+    const name = labelOf(location);
+    resources.push({ tag: 'attachment', name, location, body: bodies.get(location) ?? '' });
+    return `@${name}`;
+  });
+  // Content that no mention explains may be the user's own words.
+  const isExplained = [...bodies.keys()].every((uri) => resources.some(({ location }) => location === uri));
+  return isExplained ? { rest, resources } : { rest: text, resources: [] };
 }
 
 /** Puts a chip where its stand-in first appears in the text. */
@@ -88,8 +110,9 @@ export function foldUserMessage(content: readonly Content[], catalog: Catalog): 
       moved.push({ type: 'skill', name, path });
       text = text.slice(expanded.length);
     }
-    const { rest, sections } = readSections(isFirst ? takeLeadingInvocations(text) : text);
-    appended.push(...sections.map(sectionChip));
+    const { rest: own, sections } = readSections(isFirst ? takeLeadingInvocations(text) : text);
+    const { rest, resources } = readResources(own, dialect.resources);
+    appended.push(...[...sections, ...resources].map(sectionChip));
     if (dialect.position !== 'anywhere') return [textPart(rest)];
     return rest.split(/(\$[\w-]+(?::[\w-]+)*)/).map((word) => {
       const skill = byInvocation.get(word);

@@ -1,4 +1,4 @@
-import { trimDraft, type Attachment, type Draft, type SkillChip } from '../draft';
+import { draftText, trimDraft, type Attachment, type Draft, type SkillChip } from '../draft';
 import { findSkill, type Catalog, type Skill } from './catalog';
 import { dialectOf } from './dialects';
 
@@ -50,6 +50,9 @@ export function planRoutes(draft: Draft, catalog: Catalog): RoutePlan {
     dialect.position === 'anywhere'
       ? undefined
       : ownBlocks.find(({ kind }) => dialect.media === 'nowhere' || (kind === 'binary' && dialect.media === 'before'));
+  const needsLayout =
+    attachments.length > 0 || new Set(skills).size > 1 || /\n|  |\t/.test(draftText(trimDraft(draft)));
+  const isRisky = (dialect.media === 'untried' && ownBlocks.length > 0) || (dialect.flattensArguments && needsLayout);
   const canInstruct = (skill: Skill): boolean => catalog.instructionsAllowed && skill.localPath !== undefined;
 
   /** What keeps the agent from activating this skill itself, before skills compete for the start of the message. */
@@ -60,9 +63,7 @@ export function planRoutes(draft: Draft, catalog: Catalog): RoutePlan {
     if (command) return `${command} takes the start of the message`;
     if (skill.source === 'entry') return undefined;
     if (breaker) return `this agent runs no skill beside ${breaker.label}`;
-    return ownBlocks.length > 0 && dialect.media === 'untried' && canInstruct(skill)
-      ? 'it might be dropped'
-      : undefined;
+    return isRisky && canInstruct(skill) ? 'the command might lose part of the message' : undefined;
   };
 
   const takesOne =

@@ -46,7 +46,10 @@ export class Requests {
     call: Call,
     parent?: string,
   ): Promise<acp.RequestPermissionOutcome> {
-    const option = await this.choose(toPermissionRequest(this.idOf(call), raw, this.model, parent), call);
+    const request = toPermissionRequest(this.idOf(call), raw, this.model, parent);
+    // Some agents describe a tool call only here.
+    if (request.tool) this.model.commit({ op: 'row', row: { ...request.tool, parent } });
+    const option = await this.choose(request, call);
     return option ? { outcome: 'selected', optionId: option.optionId } : { outcome: 'cancelled' };
   }
 

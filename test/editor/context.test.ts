@@ -1,0 +1,123 @@
+import { join } from 'node:path';
+import { expect, test } from 'vitest';
+import { text } from '../support/drafts';
+import { INLINE } from '../support/fake-agent';
+import { PNG, write } from '../support/files';
+import { begin, useEditor } from '../support/use-editor';
+
+const suite = useEditor(({ workspace, profile }) => {
+  write(workspace, 'docs/guide.md', '# Seasoning\n\nOil the pan.\nHeat it.\n');
+  write(workspace, 'broken.json', '{ "a": }');
+  write(profile.folder, 'second/other.txt', 'Other root');
+  write(profile.folder, 'both.code-workspace', JSON.stringify({ folders: [{ path: 'project' }, { path: 'second' }] }));
+  return { agent: { capabilities: { prompt: INLINE, additionalDirectories: {} } } };
+});
+const uri = (name) => `file://${join(suite.editor.workspace, name)}`;
+const resource = (address, content) => ({ type: 'resource', resource: { uri: address, text: content } });
+
+test('@ mentions a file with its unsaved text, a folder, a symbol and the problems', async () => {
+  const { editor, agent, chat } = await begin(suite, 'agent');
+  await editor.openFile('broken.json');
+  await editor.page.locator('.squiggly-error').waitFor();
+  await editor.openFile('guide.md');
+  await editor.page.keyboard.press('ControlOrMeta+End');
+  await editor.page.keyboard.type('Unsaved.');
+  await chat.box.click();
+  await chat.type('@guide');
+  await chat.picker
+    .getByRole('group', { name: 'Files' })
+    .getByRole('option', { name: /^guide\.md/ })
+    .click();
+  await chat.pick('@docs', /^docs/);
+  await chat.pick('@probl', 'problems');
+  await chat.type('@Seas');
+  // The language server may still be starting, and each keystroke asks it again.
+  await expect
+    .poll(
+      async () => (
+        await chat.press('Backspace'),
+        await chat.type('s'),
+        await editor.page.waitForTimeout(600),
+        chat.picker.getByRole('group', { name: 'Symbols' }).count()
+      ),
+    )
+    .toBe(1);
+  await chat.picker.getByRole('option', { name: /Seasoning/ }).click();
+  await chat.send();
+  await chat.reply('Done.');
+  expect(agent.prompts.at(-1)).toEqual([
+    resource(uri('docs/guide.md'), expect.stringMatching(/Heat it\.\nUnsaved\.$/)),
+    { type: 'resource_link', name: 'docs', uri: uri('docs') },
+    resource('skillet:problems/problems', expect.stringContaining('broken.json:1: error: Value expected')),
+    resource(expect.stringContaining('guide.md#L1-'), expect.stringContaining('# Seasoning')),
+  ]);
+});
+
+test('Add Selection and Add File work by key from the editor, and from the explorer', async () => {
+  const { editor, agent, chat } = await begin(suite, 'agent');
+  const keys = async (...sequence) => {
+    for (const key of sequence) await editor.page.keyboard.press(key);
+  };
+  await editor.openFile('guide.md');
+  await keys('ControlOrMeta+Home', 'ArrowDown', 'ArrowDown', 'Shift+ArrowDown', 'Shift+End', 'ControlOrMeta+k', 'l');
+  await chat.box.getByRole('button', { name: 'Selection guide.md:3-4' }).waitFor();
+  await editor.openFile('broken.json');
+  await keys('ControlOrMeta+k', 'a');
+  await chat.box.getByRole('button', { name: 'File broken.json' }).waitFor();
+  await editor.command('View: Show Explorer');
+  await editor.page.getByRole('treeitem', { name: 'docs', exact: true }).click();
+  await keys('ControlOrMeta+k', 'a');
+  await expect.poll(() => chat.draft()).toBe('[guide.md:3-4] [broken.json] [docs] ');
+  await chat.send();
+  await chat.reply('Done.');
+  expect(agent.prompts.at(-1).slice(0, 2)).toEqual([
+    resource(uri('docs/guide.md#L3-L4'), 'Oil the pan.\nHeat it.'),
+    resource(uri('broken.json'), '{ "a": }'),
+  ]);
+});
+
+test('a pasted image, a dropped file and a dropped address become chips, and an oversized file is refused', async () => {
+  const { agent, chat } = await begin(suite, 'agent');
+  const hand = (event, { name = '', type = '', base64 = '', size = 0, uris = '' }) =>
+    chat.box.evaluate(
+      (box, given) => {
+        const data = new DataTransfer();
+        const bytes = given.size
+          ? new Uint8Array(given.size)
+          : Uint8Array.from(atob(given.base64), (character) => character.charCodeAt(0));
+        if (given.uris) data.setData('text/uri-list', given.uris);
+        else data.items.add(new File([bytes], given.name, { type: given.type }));
+        const init = { bubbles: true, cancelable: true, clipboardData: data, dataTransfer: data };
+        box.dispatchEvent(given.event === 'paste' ? new ClipboardEvent('paste', init) : new DragEvent('drop', init));
+      },
+      { event, name, type, base64, size, uris },
+    );
+  await chat.type('See ');
+  await hand('paste', { name: 'image.png', type: 'image/png', base64: PNG });
+  await chat.button('Image image.png').waitFor();
+  await hand('drop', { name: 'notes.txt', type: 'text/plain', base64: btoa('Dropped') });
+  await chat.button('File notes.txt').waitFor();
+  await hand('drop', { uris: uri('broken.json') });
+  await chat.button('File broken.json').waitFor();
+  await hand('drop', { name: 'huge.bin', size: 11 * 2 ** 20 });
+  await chat.frame.getByRole('alert').getByText('huge.bin is larger than the limit of 10 MiB.').waitFor();
+  await chat.send();
+  await chat.reply('Done.');
+  expect(agent.prompts.at(-1)).toEqual([
+    text('See '),
+    { type: 'image', mimeType: 'image/png', data: PNG },
+    resource(expect.any(String), 'Dropped'),
+    resource(uri('broken.json'), '{ "a": }'),
+  ]);
+});
+
+test('in a multi-root workspace the user picks the cwd, and the other root is added', async () => {
+  const { editor, agents } = suite;
+  await editor.command('File: Save All Files');
+  await editor.open(`workspace=${join(editor.profile.folder, 'both.code-workspace')}`);
+  await editor.command('Skillet: New Chat');
+  await editor.choose('second');
+  await expect
+    .poll(() => agents.agent.calls('session/new').at(-1))
+    .toMatchObject({ cwd: join(editor.profile.folder, 'second'), additionalDirectories: [editor.workspace] });
+});

@@ -1,0 +1,342 @@
+import { createServer } from 'node:http';
+import { join } from 'node:path';
+import { expect, onTestFinished, test } from 'vitest';
+import { text } from '../support/drafts';
+import { write } from '../support/files';
+import { begin, useEditor } from '../support/use-editor';
+
+const suite = useEditor(({ workspace }) => {
+  write(workspace, 'src/a.ts', 'first line\nsecond line\nthird line\n');
+  return { v2: { settings: { env: { MY_TOKEN: 'hunter2-secret' } } }, v1: { version: 1 } };
+});
+const file = () => join(suite.editor.workspace, 'src/a.ts');
+
+test('Markdown streams in, with a table, highlighted code to copy, and a file link', async () => {
+  const { editor, agent, chat } = await begin(suite, 'v2', (session) => {
+    session.update({ sessionUpdate: 'agent_thought_chunk', messageId: 't', content: text('A private musing') });
+    session.say('| A | B |\n| - | - |\n| 1 | Tom &amp; Jo |\n\n```ts\nconst a');
+    return session.cancelled;
+  });
+  await chat.send('Go');
+  await chat.log.getByRole('cell', { name: 'Tom & Jo' }).waitFor();
+  await chat.log.locator('.hljs-keyword').waitFor();
+  agent.session.say(' = "<b>";\n```\n\nSee [the file](src/a.ts#L3).');
+  await chat.log.getByRole('link', { name: 'the file' }).click();
+  await editor.page.getByText('Ln 3, Col 1').waitFor();
+  await chat.button('Copy').click();
+  await expect.poll(() => editor.clipboard()).toBe('const a = "<b>";');
+  expect(await chat.log.innerText()).not.toContain('musing');
+  await chat.button('Thought').click();
+  await chat.log.getByText('A private musing').waitFor();
+  await chat.button('Stop').click();
+  await chat.reply('Stopped.');
+});
+
+test('U7: HTML stays text, a remote image is not loaded, and a command link is no link', async () => {
+  const requests = [];
+  const server = createServer((request, response) => response.end(String(requests.push(request.url)))).listen(
+    0,
+    '127.0.0.1',
+  );
+  onTestFinished(() => void server.close());
+  const { chat } = await begin(suite, 'v2', (session) => {
+    const url = `http://127.0.0.1:${(server.address() as any).port}/x.png`;
+    session.say(
+      `A List<String>.\n\n<div style="position:fixed">over</div>\n\n![chart](${url}) <img src="${url}"> [quit](command:workbench.action.quit) End.`,
+    );
+  });
+  await chat.send('<b>Go</b>');
+  await chat.reply('End.');
+  const shown = await chat.log.innerText();
+  for (const words of ['<b>Go</b>', 'List<String>', '<div style="position:fixed">over</div>', '<img src='])
+    expect(shown).toContain(words);
+  expect([
+    await chat.log.locator('img, b, [style]').count(),
+    await chat.log.getByRole('link').allInnerTexts(),
+    requests,
+  ]).toEqual([0, [' chart'], []]);
+});
+
+test('P3: a permission shows its command, takes no keystrokes, and is answered by its option', async () => {
+  const { agent, chat } = await begin(suite, 'v2', (session) => session.cancelled);
+  await chat.send('Go');
+  await chat.button('Stop').waitFor();
+  let answer;
+  void agent.session
+    .permission({ toolCallId: 't', title: 'Clean', kind: 'execute', rawInput: { command: 'rm -rf build' } })
+    .then((chosen) => (answer = chosen));
+  await chat.frame
+    .getByRole('group', { name: /^Permission.*rm -rf build/ })
+    .getByText('rm -rf build')
+    .waitFor();
+  for (const key of ['1', 'Space', 'Enter', 'Escape']) await chat.press(key);
+  await chat.frame.getByRole('list', { name: 'Queued messages' }).getByText('1').waitFor();
+  expect([answer, await chat.box.evaluate((box) => box === document.activeElement)]).toEqual([undefined, true]);
+  expect(await chat.permission.locator('.buttons > *').allInnerTexts()).toEqual(['Go ahead', 'Always', 'No thanks']);
+  await chat.permission.getByRole('button', { name: 'No thanks' }).click();
+  await expect.poll(() => answer).toBe('no');
+  await chat.button('Stop').click();
+  await chat.reply('Stopped.');
+});
+
+test.each([
+  [
+    'v1',
+    (path) => ({
+      type: 'diff',
+      path,
+      oldText: 'first line\nsecond line\nthird line\n',
+      newText: 'first line\nnew line\nthird line\n',
+    }),
+  ],
+  [
+    'v2',
+    (path) => ({
+      type: 'diff',
+      changes: [{ operation: 'modify', path }],
+      patch: { format: 'git_patch', text: `--- ${path}\n+++ ${path}\n@@ -2 +2 @@\n-second line\n+new line\n` },
+    }),
+  ],
+])('F7: a %s edit shows its diff when asking, and opens in the diff editor after a rejection', async (id, diff) => {
+  const { editor, chat } = await begin(suite, id, async (session) => {
+    await session.permission({ toolCallId: 't', title: 'Edit a.ts', kind: 'edit', content: [diff(file())] });
+    session.tool('t', { status: 'failed', content: [{ type: 'content', content: text('The user said no') }] });
+    session.say('Done.');
+  });
+  await chat.send('Go');
+  await chat.permission.getByText('+new line').waitFor();
+  await chat.button('No thanks').click();
+  await chat.reply('Done.');
+  await chat.button('Edit a.ts Failed').click();
+  await chat.log.getByText('The user said no').waitFor();
+  await chat.button('Open Diff').click();
+  await editor.page
+    .locator('.monaco-diff-editor .modified .view-lines')
+    .filter({ hasText: /first.line.*new.line.*third.line/ })
+    .waitFor();
+  await editor.command('View: Close All Editors');
+});
+
+test('a terminal shows live output in colour and can be cancelled, and follow mode shows the file', async () => {
+  const { editor, agent, chat } = await begin(suite, 'v1', async (session) => {
+    const terminal = await session.request('terminal/create', {
+      command: String.raw`printf '10%%\r\033[31mred\033[0m text'; sleep 300`,
+    });
+    session.tool('t', {
+      title: 'Build',
+      kind: 'execute',
+      status: 'in_progress',
+      content: [{ type: 'terminal', ...terminal }],
+    });
+    session.say(`Ended by ${(await session.request('terminal/wait_for_exit', terminal)).signal}.`);
+  });
+  await chat.send('Go');
+  await chat.log.locator('.ansi-red').waitFor();
+  expect(await chat.log.locator('.terminal').innerText()).toBe('red text');
+  await chat.log.getByRole('link', { name: 'Cancel command' }).click();
+  await chat.reply('Ended by SIGTERM.');
+
+  agent.session.tool('r1', {
+    title: 'Read',
+    kind: 'read',
+    status: 'completed',
+    locations: [{ path: file(), line: 2 }],
+  });
+  await chat.button('Read Completed').click();
+  expect(await editor.activeTab.count()).toBe(0);
+  await chat.log.getByRole('link', { name: 'src/a.ts:2' }).click();
+  await editor.page.getByText('Ln 2, Col 1').waitFor();
+  await editor.command('Skillet: Toggle Follow Agent');
+  await editor.page.getByText('Following the agent').waitFor();
+  agent.session.tool('r2', {
+    title: 'Look',
+    locations: [{ path: write(editor.workspace, 'followed.txt', 'FOLLOWED') }],
+  });
+  await editor.shows('FOLLOWED');
+  await editor.command('Skillet: Show Audit Log');
+  await editor.shows(/"event":"command"/);
+});
+
+test('plans, notices, compaction, subagents, background work, usage and suggestions all show', async () => {
+  const { agent, chat } = await begin(suite, 'v2', (session) => {
+    const entries = [
+      ['Read', 'completed'],
+      ['Write', 'in_progress'],
+    ].map(([content, status]) => ({ content, status, priority: 'low' }));
+    session.update({ sessionUpdate: 'plan_update', plan: { type: 'items', planId: 'p', entries } });
+    session.update({ sessionUpdate: 'notice', severity: 'warning', title: 'Rate limit is near' });
+    session.update({
+      sessionUpdate: 'compaction_update',
+      compactionId: 'c',
+      status: 'completed',
+      summary: [text('The gist')],
+    });
+    session.update({ sessionUpdate: 'subagent_update', sessionId: 'child', title: 'Scout', state: { state: 'idle' } });
+    session.update(
+      { sessionUpdate: 'agent_message', messageId: 'm', content: [text('Found it'), { type: 'hologram' }] },
+      'child',
+    );
+    session.update({ sessionUpdate: 'usage_update', used: 50, size: 200, cost: { amount: 0.25, currency: 'USD' } });
+    session.update({ sessionUpdate: 'prompt_suggestions_update', suggestions: [{ prompt: [text('Run the tests')] }] });
+    return 'max_tokens';
+  });
+  await chat.send('Go');
+  await chat.reply("cut off at the model's length limit");
+  await chat.log.getByRole('group', { name: 'Plan' }).getByText('1 of 2').waitFor();
+  await chat.log.getByText('Rate limit is near').waitFor();
+  await chat.button('Compacted the context Completed').click();
+  await chat.log.getByText('The gist').waitFor();
+  await chat.button('Scout Completed').click();
+  await chat.log
+    .getByRole('group', { name: 'Subagent Scout' })
+    .getByText('Content of the type "hologram" cannot be shown')
+    .waitFor();
+  expect(await chat.frame.getByRole('meter').getAttribute('aria-valuetext')).toBe('50 of 200 tokens, 0.25 USD');
+  await chat.button('Run the tests').click();
+  expect(await chat.draft()).toBe('Run the tests');
+
+  agent.handlers['terminal/cancel'] = () => ({});
+  agent.session.update({
+    sessionUpdate: 'terminal_update',
+    terminalId: 'dev',
+    command: 'npm run dev',
+    capabilities: { cancel: {} },
+  });
+  agent.session.update({
+    sessionUpdate: 'state_update',
+    state: 'idle',
+    background: [{ type: 'terminal', terminalId: 'dev' }],
+  });
+  await chat.frame
+    .getByRole('list', { name: 'Background work' })
+    .getByRole('button', { name: 'Cancel npm run dev' })
+    .click();
+  await expect.poll(() => agent.calls('terminal/cancel')).toMatchObject([{ terminalId: 'dev' }]);
+});
+
+test("a question is a form that checks its answers, and a link waits for the user's word", async () => {
+  const { agent, chat } = await begin(suite, 'v2');
+  const properties = {
+    name: { type: 'string', title: 'Name' },
+    size: { type: 'integer', title: 'Size', maximum: 9, default: 3 },
+    colour: { type: 'string', title: 'Colour', enum: ['red', 'blue'] },
+    extras: { type: 'array', title: 'Extras', items: { anyOf: [{ const: 'l', title: 'Lid' }] } },
+    rush: { type: 'boolean', title: 'Rush' },
+  };
+  const answer = agent.session.request('elicitation/create', {
+    mode: 'form',
+    message: 'Which pan?',
+    requestedSchema: { type: 'object', properties, required: ['name'] },
+  });
+  const form = chat.frame.getByRole('group', { name: 'Question: Which pan?' });
+  await chat.button('Submit').click();
+  await form.getByText('This is required.').waitFor();
+  await form.getByLabel('Name').fill('Cast iron');
+  await form.getByLabel('Name').dispatchEvent('keydown', { key: 'Enter', isComposing: true });
+  for (const label of ['blue', 'Lid']) await form.getByLabel(label).check();
+  await form.getByLabel('Size').press('Enter');
+  expect(await answer).toEqual({
+    action: 'accept',
+    content: { name: 'Cast iron', size: 3, colour: 'blue', extras: ['l'], rush: false },
+  });
+
+  const link = agent.session.request('elicitation/create', {
+    mode: 'url',
+    message: 'Sign in',
+    elicitationId: 'e',
+    url: 'https://example.com/sign-in',
+  });
+  await chat.frame.getByRole('group', { name: 'Link: Sign in' }).getByText('https://example.com/sign-in').waitFor();
+  await chat.button('Decline').click();
+  expect(await link).toEqual({ action: 'decline' });
+});
+
+test('modes and models are pickers', async () => {
+  const option = (configId, name, currentValue, values) => ({
+    configId,
+    name,
+    category: configId,
+    type: 'select',
+    currentValue,
+    options: values.map((value) => ({ value, name: value })),
+  });
+  const options = (model) => [
+    option('mode', 'Mode', 'Ask', ['Ask', 'Code']),
+    option('model', 'Model', model, ['Small', 'Large']),
+    { configId: 'fast', name: 'Fast', type: 'boolean', currentValue: false },
+  ];
+  const { editor, agent, chat } = await begin(suite, 'v2');
+  agent.handlers['session/set_config_option'] = () => ({ configOptions: options('Large') });
+  agent.session.update({ sessionUpdate: 'config_option_update', configOptions: options('Small') });
+  await chat.button('Mode: Ask').waitFor();
+  await chat.button('Model: Small').click();
+  await editor.choose('Large');
+  await chat.button('Model: Large').waitFor();
+  await chat.button('More options').click();
+  await editor.choose('Fast');
+  await expect
+    .poll(() => agent.calls('session/set_config_option').map(({ configId, value }) => [configId, value]))
+    .toEqual([
+      ['model', 'Large'],
+      ['fast', true],
+    ]);
+});
+
+test('U2: a long chat keeps a window in the page, holds the line while more arrives, and can be searched and scrolled', async () => {
+  const paragraphs = (from, to) =>
+    Array.from({ length: to - from }, (_, index) => `Paragraph ${from + index}.\n\n`).join('');
+  const { editor, agent, chat } = await begin(suite, 'v2', (session) => {
+    for (let index = 0; index < 300; index++)
+      session.tool(`t${index}`, { title: `Step ${index}`, status: 'completed', rawOutput: `output-${index}.` });
+    session.say(paragraphs(0, 1000));
+    return session.cancelled;
+  });
+  const scroll = async (pixels) => {
+    await chat.log.hover();
+    await editor.page.mouse.wheel(0, pixels);
+  };
+  await chat.send('Go');
+  await chat.log.getByText('Paragraph 999.').waitFor();
+  expect(await chat.log.locator('.part').count()).toBe(150);
+
+  await scroll(-500);
+  await chat.button('Jump to latest').waitFor();
+  const top = async () => (await chat.log.getByText('Paragraph 975.').boundingBox()).y;
+  await editor.page.waitForTimeout(500);
+  const before = await top();
+  agent.session.say(paragraphs(1000, 1300));
+  void agent.session.permission({ toolCallId: 'p', title: 'Ask' });
+  await chat.permission.waitFor();
+  expect(await top()).toBe(before);
+
+  await expect
+    .poll(async () => (await scroll(-1200), chat.log.getByText('Paragraph 700.').count()), { interval: 100 })
+    .toBe(1);
+  await chat.box.focus();
+  await chat.press('ControlOrMeta+f');
+  await chat.frame.getByRole('textbox', { name: 'Find in chat' }).fill('OUTPUT-7.');
+  await chat.frame.getByText('1 of 1').waitFor();
+  await chat.log.getByText('output-7.').waitFor();
+  await chat.press('Escape');
+  await expect
+    .poll(async () => (await scroll(1200), chat.log.getByText('Step 290').count()), { interval: 100 })
+    .toBe(1);
+  expect(await chat.log.locator('.part').count()).toBe(150);
+  await chat.button('Jump to latest').click();
+  await chat.log.getByText('Paragraph 1299.').waitFor();
+  await chat.button('Stop').click();
+  await chat.reply('Stopped.');
+});
+
+test('a crash shows its reason with Retry, and the log shows the wire with secrets masked', async () => {
+  const { editor, agent, chat } = await begin(suite, 'v2');
+  await editor.command('Skillet: Show Log');
+  agent.process.order({ stderr: 'Rejected hunter2-secret\n', exit: 3 });
+  const alert = chat.frame.getByRole('alert');
+  await alert.getByText('It exited with code 3.').waitFor();
+  expect(await alert.innerText()).toContain('Rejected ***');
+  await editor.shows(/stderr.Rejected.\*\*\*/);
+  await chat.button('Retry').click();
+  await chat.ready();
+  await editor.shows(/"method":"session\/new"/);
+});

@@ -1,0 +1,114 @@
+import { expect, onTestFinished, test } from 'vitest';
+import { CLAUDE, CODEX } from '../support/catalogs';
+import { skill, text } from '../support/drafts';
+import { commandEntry, FakeAgent, skillEntry } from '../support/fake-agent';
+import { isAlive, tempFolder, writeSkill } from '../support/files';
+import { CLI, sdkClient } from '../support/sdk-client';
+
+async function proxied(options, asksForSkills = true) {
+  const cwd = tempFolder();
+  const path = writeSkill(cwd, 'alpha', options.name === CLAUDE ? '.claude/skills' : undefined);
+  const agent = await FakeAgent.start({ capabilities: { prompt: { embeddedContext: {} } }, ...options });
+  onTestFinished(() => agent.stop());
+  const { command, args } = agent.settings;
+  const client = await sdkClient(
+    { command, args: [CLI, 'proxy', '--', command, ...args] },
+    { cwd, home: tempFolder(), asksForSkills },
+  );
+  return { cwd, path, agent, client, ...(await client.request('session/new', { cwd })) };
+}
+const codex = {
+  name: CODEX,
+  commands: [
+    commandEntry('review'),
+    commandEntry('$alpha'),
+    commandEntry('$review'),
+    { type: '_macro', name: 'm', description: '' },
+  ],
+};
+
+test('presents skills as entries with paths and unique names, and inline', async () => {
+  const { client, path, availableCommands } = await proxied(codex);
+  expect(client.greeting.capabilities.session.prompt).toEqual({ embeddedContext: {}, skill: { inline: {} } });
+  expect(availableCommands).toEqual([
+    codex.commands[0],
+    codex.commands[3],
+    { type: 'skill', name: 'alpha', description: 'About $alpha', path },
+    { type: 'skill', name: 'skill:review', description: 'About $review' },
+  ]);
+});
+
+test('translates blocks, reports them once, and rejects unknown names with -32602', async () => {
+  const { agent, client, sessionId } = await proxied(codex);
+  for (const name of ['nosuch', 'review', '$alpha']) {
+    await expect(client.request('session/prompt', { sessionId, prompt: [skill(name)] })).rejects.toMatchObject({
+      code: -32602,
+      message: expect.stringContaining(name),
+    });
+  }
+  const prompt = [text('Use '), skill('alpha'), text(' then '), skill('skill:review')];
+  await client.turn(sessionId, prompt);
+  expect(agent.prompts).toEqual([[text('Use $alpha then $review')]]);
+  expect(
+    client.updates.filter(({ sessionUpdate }) => sessionUpdate.startsWith('user')).map(({ content }) => content),
+  ).toEqual([prompt]);
+});
+
+test('folds a replay back into blocks', async () => {
+  const { cwd, agent, client, sessionId } = await proxied({ name: CLAUDE, commands: [commandEntry('alpha')] });
+  agent.handlers['session/resume'] = (_params, process) => {
+    const response = agent.open(process, sessionId);
+    for (const words of ['/alpha Use ', 'alpha please'])
+      agent.session.update({ sessionUpdate: 'user_message_chunk', messageId: 'm', content: text(words) });
+    agent.session.say('Reply');
+    return response;
+  };
+  await client.request('session/resume', { sessionId, cwd, replayFrom: { type: 'start' } });
+  expect([client.userMessages(), client.updates.at(-1).content]).toEqual([
+    [[text('Use '), skill('alpha'), text(' please')]],
+    text('Reply'),
+  ]);
+});
+
+test("sends the list again when the agent's list or the disk changes", async () => {
+  const { cwd, agent, client } = await proxied(codex);
+  const names = () => client.updates.at(-1)?.availableCommands.map(({ type, name }) => `${type} ${name}`);
+  agent.session.list([commandEntry('$alpha')]);
+  await expect.poll(names).toEqual(['skill alpha']);
+  writeSkill(cwd, 'beta', '.claude/skills');
+  await expect.poll(names).toEqual(['skill alpha', 'skill beta']);
+});
+
+test('passes other requests through in both directions, and stops its agent', async () => {
+  const { agent, client, sessionId } = await proxied({
+    ...codex,
+    handlers: { 'session/list': () => ({ sessions: [], _meta: { mine: 1 } }) },
+  });
+  expect(await client.request('session/list', {})).toEqual({ sessions: [], _meta: { mine: 1 } });
+  expect(await agent.session.permission({ toolCallId: 't' })).toBe('no');
+  await client.turn(sessionId, [text('  plain  ')]);
+  expect(agent.prompts).toEqual([[text('  plain  ')]]);
+  await client.stop();
+  expect(isAlive(agent.process.pid)).toBe(false);
+});
+
+test.each([
+  ['a client without the capability', codex, false],
+  [
+    'an agent that has the capability',
+    { capabilities: { prompt: { skill: {} } }, commands: [skillEntry('own'), commandEntry('$x')] },
+    true,
+  ],
+])('changes nothing for %s', async (_case, options: any, asksForSkills) => {
+  const { agent, client, sessionId, availableCommands } = await proxied(options, asksForSkills);
+  await client.turn(sessionId, [skill('nosuch')]);
+  const odd = '{ "jsonrpc": "2.0", "method": "_vendor/note", "params": { "n": 1.0 } }';
+  agent.process.order({ stdout: `${odd}\n`, exit: 7 });
+  expect([client.greeting.capabilities.session, availableCommands, agent.prompts]).toEqual([
+    agent.capabilities,
+    options.commands,
+    [[skill('nosuch')]],
+  ]);
+  expect(await client.exited).toBe(7);
+  await expect.poll(() => client.lines.at(-1)).toBe(odd);
+});

@@ -1,0 +1,192 @@
+import { join } from 'node:path';
+import { describe, expect, test } from 'vitest';
+import { fileAttachment, pathAttachment } from '../../src/host/attachments';
+import { draft, shown, text } from '../support/drafts';
+import { PNG, write, writeSkill } from '../support/files';
+import { ask, chatWith, Host, lines, nextRequest } from '../support/host';
+
+describe.each([1, 2])('v%i', (version) => {
+  function withModels(agent, models) {
+    const option = (currentValue) => ({
+      [version === 1 ? 'id' : 'configId']: 'model',
+      name: 'Model',
+      category: 'model',
+      type: 'select',
+      currentValue,
+      options: models.map((value) => ({ value, name: value.toUpperCase() })),
+    });
+    agent.setup = { configOptions: [option('a')] };
+    agent.handlers['session/set_config_option'] = ({ value }) => ({ configOptions: [option(value)] });
+  }
+
+  test('H3: a picked model holds after a reload and in a new chat, or the user is told', async () => {
+    const host = new Host();
+    const agent = await host.fake({ version, capabilities: version === 1 ? { loadSession: true } : {} });
+    withModels(agent, ['a', 'b']);
+    const first = await host.newChat();
+    await first.pickOption('model', 'b');
+    await ask(first, 'Hi');
+    await host.shutDown();
+
+    const reloaded = host.twin();
+    const chats = [await reloaded.start(await reloaded.load(first.id)), await reloaded.newChat()];
+    expect(chats.map(({ model }) => model.fields.options[0].value)).toEqual(['b', 'b']);
+    withModels(agent, ['a']);
+    expect(lines(await reloaded.newChat())).toEqual([
+      'notice: Model "b" is not available, so this chat uses A. The agent no longer offers it.',
+    ]);
+    expect(lines(await reloaded.newChat())).toEqual([]);
+  });
+
+  test('a form takes only a valid answer, and a link only a web address', async () => {
+    const { agent, chat } = await chatWith({ version });
+    const requestedSchema = {
+      type: 'object',
+      properties: { count: { type: 'integer', minimum: 1 } },
+      required: ['count'],
+    };
+    const answered = agent.session.request('elicitation/create', {
+      mode: 'form',
+      message: 'How many?',
+      requestedSchema,
+    });
+    const { id } = await nextRequest(chat);
+    for (const count of [0, 'two', 2]) chat.requests.answer(id, { action: 'accept', values: { count } });
+    expect(await answered).toEqual({ action: 'accept', content: { count: 2 } });
+    const link = { mode: 'url', message: 'Open', elicitationId: 'e', url: 'command:workbench.action.quit' };
+    expect(await agent.session.request('elicitation/create', link)).toEqual({ action: 'decline' });
+  });
+
+  test("a subagent's updates nest under it, and it can be cancelled", async () => {
+    const { agent, chat } = await chatWith({ version });
+    agent.session.tool('t', { title: 'Parent step' });
+    agent.session.update({
+      sessionUpdate: 'subagent_update',
+      sessionId: 'child',
+      title: 'Scout',
+      capabilities: { cancel: {} },
+    });
+    agent.session.tool('t', { title: 'Child step' }, 'child');
+    await expect
+      .poll(() => chat.model.rows.map(({ parent, title }: any) => [title, parent]))
+      .toEqual([
+        ['Parent step', undefined],
+        ['Scout', undefined],
+        ['Child step', 'subagent:child'],
+      ]);
+    await chat.cancelWork('subagent:child');
+    await expect.poll(() => agent.calls('session/cancel')).toEqual([{ sessionId: 'child' }]);
+  });
+
+  test.each([true, false])(
+    'other roots go in additionalDirectories only if the agent takes them (%s), with mappings applied',
+    async (takesThem) => {
+      const host = new Host();
+      host.roots = [host.home, host.workspace];
+      const offered = takesThem ? { additionalDirectories: {} } : {};
+      const agent = await host.fake(
+        { version, capabilities: version === 1 ? { sessionCapabilities: offered } : offered },
+        { pathMappings: [{ agent: '/box', local: host.folder }] },
+      );
+      await host.newChat();
+      expect(agent.calls('session/new')).toEqual([
+        { cwd: '/box/workspace', mcpServers: [], additionalDirectories: takesThem ? ['/box/home'] : undefined },
+      ]);
+    },
+  );
+});
+
+test('v1 modes are a config option', async () => {
+  const modes = { currentModeId: 'ask', availableModes: ['ask', 'code'].map((id) => ({ id, name: id })) };
+  const { agent, chat } = await chatWith({
+    version: 1,
+    setup: { modes },
+    handlers: { 'session/set_mode': () => ({}) },
+  });
+  await chat.pickOption(chat.model.fields.options[0].id, 'code');
+  expect([agent.calls('session/set_mode'), chat.model.fields.options]).toMatchObject([
+    [{ modeId: 'code' }],
+    [{ category: 'mode', value: 'code' }],
+  ]);
+});
+
+test('v1 chunks without ids form one message until something comes between', async () => {
+  const onPrompt = (session) => {
+    for (const words of ['a', 'b']) session.say(words, null);
+    session.tool('t', { title: 'Edit', content: [{ type: 'diff', path: '/f', oldText: 'x\n', newText: 'y\n' }] });
+    session.tool('t', { status: 'completed', title: null, content: null });
+    session.say('c', null);
+  };
+  const { chat } = await chatWith({ version: 1, onPrompt });
+  await ask(chat, 'Hi');
+  expect(lines(chat)).toEqual(['user: Hi', 'agent: ab', 'tool: Edit (completed)', 'agent: c']);
+  expect(chat.model.rows[2]).toMatchObject({
+    content: [{ texts: { before: 'x\n', after: 'y\n' }, patch: expect.stringContaining('-x\n+y') }],
+  });
+});
+
+test('v2 terminal bytes are decoded across chunks, and work is cancelled only where allowed', async () => {
+  const { agent, chat } = await chatWith({
+    handlers: { 'tool_call/cancel': () => ({}), 'terminal/cancel': () => ({}) },
+  });
+  agent.session.tool('fixed', {});
+  agent.session.tool('free', { capabilities: { cancel: {} } });
+  agent.session.update({ sessionUpdate: 'terminal_update', terminalId: 't', capabilities: { cancel: {} } });
+  for (const byte of Buffer.from('é✓'))
+    agent.session.update({
+      sessionUpdate: 'terminal_output_chunk',
+      terminalId: 't',
+      data: Buffer.of(byte).toString('base64'),
+    });
+  await expect.poll(() => lines(chat).at(-1)).toBe('terminal: é✓');
+  for (const { id } of chat.model.rows) await chat.cancelWork(id);
+  expect([agent.calls('tool_call/cancel'), agent.calls('terminal/cancel')]).toMatchObject([
+    [{ toolCallId: 'free' }],
+    [{ terminalId: 't' }],
+  ]);
+});
+
+describe('attachments', () => {
+  const capabilities = { prompt: { image: {}, audio: {}, embeddedContext: {} } };
+
+  test('each kind gets its block, and a SKILL.md is a link that invokes nothing', async () => {
+    const { host, agent, chat } = await chatWith({ capabilities });
+    const path = write(host.workspace, 'a.txt', 'one\ntwo\nthree\n');
+    const skillFile = writeSkill(host.workspace, 'alpha');
+    const files = [
+      path,
+      skillFile,
+      write(host.workspace, 'big.log', 'x'.repeat(300_000)),
+      write(host.workspace, 'dot.png', Buffer.from(PNG, 'base64')),
+      write(host.workspace, 'a.wav', 'RIFF'),
+    ];
+    await ask(chat, [
+      ...files.map((file) => fileAttachment(file)),
+      await pathAttachment(host.workspace),
+      { type: 'attachment', kind: 'symbol', label: 'f', path, lines: [2, 3] },
+    ]);
+    expect(agent.prompts[0]).toEqual([
+      { type: 'resource', resource: { uri: `file://${path}`, text: 'one\ntwo\nthree\n' } },
+      { type: 'resource_link', name: 'SKILL.md', uri: `file://${skillFile}` },
+      { type: 'resource_link', name: 'big.log', uri: `file://${files[2]}` },
+      { type: 'image', mimeType: 'image/png', data: PNG },
+      { type: 'audio', mimeType: 'audio/wav', data: 'UklGRg==' },
+      { type: 'resource_link', name: 'workspace', uri: `file://${host.workspace}` },
+      { type: 'resource', resource: { uri: `file://${path}#L2-L3`, text: 'two\nthree' } },
+    ]);
+  });
+
+  test('one that cannot go is named, and the draft comes back', async () => {
+    const { host, agent, chat } = await chatWith({ capabilities }, { sharedFilesystem: false });
+    await ask(chat, draft`See ${fileAttachment(join(host.workspace, 'gone.txt'))}`);
+    expect([chat.model.fields.refusal, shown(chat.model.fields.draft)]).toEqual([
+      `gone.txt cannot be attached: ${join(host.workspace, 'gone.txt')} is gone.`,
+      'See <gone.txt>',
+    ]);
+    await ask(chat, [text('See '), await pathAttachment(host.workspace)]);
+    expect([chat.model.fields.refusal, agent.prompts]).toEqual([
+      'workspace cannot be attached: it is a folder, and this agent cannot open your files.',
+      [],
+    ]);
+  });
+});

@@ -1,0 +1,62 @@
+import { buildCatalog } from '../../src/core/skills/catalog';
+import { commandEntry, skillEntry } from './fake-agent';
+
+export const CODEX = '@agentclientprotocol/codex-acp';
+export const CLAUDE = '@agentclientprotocol/claude-agent-acp';
+export const PLACES = { roots: ['/ws'], home: '/home/u' };
+export const ROOTS = { cwd: '/ws', added: [] };
+
+export function onDisk(name, folder = '.agents/skills', extra: any = {}) {
+  const { root = '/ws', ...rest } = extra;
+  const path = `${root}/${folder}/${name}/SKILL.md`;
+  const sightings = [{ scope: root === '/home/u' ? 'user' : 'project', root, folder, path }];
+  return {
+    name,
+    description: `About ${name}`,
+    userInvocable: true,
+    internal: false,
+    realPath: path,
+    sightings,
+    ...rest,
+  };
+}
+
+export function catalogOf({ entries = [], meta, skill = 'none', abilities, ...rest }: any) {
+  return buildCatalog({
+    agentName: 'unknown',
+    abilities: { skill, image: true, audio: false, embeddedContext: true, ...abilities },
+    instructionsAllowed: true,
+    listing: { entries, meta },
+    disk: [],
+    filesystem: { shared: true, mappings: [] },
+    roots: ROOTS,
+    places: PLACES,
+    ...rest,
+  });
+}
+
+/** An agent with the command `review` and the skills alpha and beta, listed in its own way. */
+export function agentCatalog(agentName, rest = {}) {
+  const names = ['alpha', 'beta'];
+  const folder = agentName === CLAUDE ? '.claude/skills' : '.agents/skills';
+  const disk = names.map((name) => onDisk(name, folder));
+  const isRfd = agentName === 'inline' || agentName === 'leading';
+  const prefix = { [CODEX]: '$', 'pi-acp': 'skill:' }[agentName] ?? '';
+  const listed = disk.map(({ name, realPath }) => (isRfd ? skillEntry(name, realPath) : commandEntry(prefix + name)));
+  const meta = { availableSkillDetails: disk.map(({ name, realPath }) => ({ name, filePath: realPath })) };
+  const entries = [commandEntry('review'), ...(agentName === 'gemini-cli' ? [] : listed)];
+  return catalogOf({ agentName, skill: isRfd ? agentName : 'none', entries, meta, disk, ...rest });
+}
+
+export const AGENT_NAMES = [
+  'inline',
+  'leading',
+  CODEX,
+  CLAUDE,
+  'OpenCode',
+  'gemini-cli',
+  'qwen-code',
+  'pi-acp',
+  'Copilot',
+  'unknown',
+];

@@ -1,0 +1,27 @@
+import { expect, onTestFailed, onTestFinished } from 'vitest';
+import { writeSkill } from './files';
+import { Host, lines, skillNames } from './host';
+import { recorder } from './recordings';
+import { ModelServer } from './model-server';
+import { realAgent, skillFolderOf } from './real-agents';
+
+/** A started chat with a real agent, in a workspace that has the skills alpha, beta and gamma. */
+export async function realChat(name, recording?: string) {
+  const host = new Host();
+  const model = await ModelServer.start();
+  onTestFinished(() => model.stop());
+  for (const skill of ['alpha', 'beta', 'gamma']) writeSkill(host.workspace, skill, skillFolderOf(name));
+  host.settings.agents.agent = realAgent(name, host.home, model.url, recorder(recording, host.folder));
+  const chat = await host.newChat();
+  onTestFailed(() =>
+    console.log(
+      lines(chat),
+      chat.model.fields.refusal,
+      host.log.slice(-25).map((line) => line.slice(0, 600)),
+    ),
+  );
+  expect(chat.model.fields.connection).toEqual({ phase: 'ready' });
+  await chat.catalog.listed;
+  await expect.poll(() => skillNames(chat)).toEqual(expect.arrayContaining(['alpha', 'beta', 'gamma']));
+  return { host, model, chat };
+}

@@ -1,0 +1,48 @@
+import { expect, test } from 'vitest';
+import { agentSettings, readSettings } from '../../src/host/settings';
+
+const DEMO: any = { command: 'demo' };
+const read = (values) =>
+  readSettings((key) => values[key], { home: '/home/u', workspaceFolder: '/ws', env: { KEY: 'k' } }, DEMO);
+
+test('expands ~ and variables, and takes numbers as text', () => {
+  const a = {
+    command: '~/bin/a',
+    args: ['${workspaceFolder}/x', 80, 'a~b', '$HOME'],
+    env: { K: '${env:KEY}', DEBUG: true },
+    pathMappings: [{ agent: '/box', local: '${workspaceFolder}' }],
+  };
+  expect(agentSettings(read({ agents: { a } }), 'a')).toEqual({
+    command: '/home/u/bin/a',
+    args: ['/ws/x', '80', 'a~b', '$HOME'],
+    env: { K: 'k', DEBUG: 'true' },
+    filesystem: { shared: true, mappings: [{ agent: '/box', local: '/ws' }] },
+  });
+});
+
+test.each([
+  ['text', 'skillet.agents.a must be an object with a "command"'],
+  [{}, 'skillet.agents.a.command must name the program to start'],
+  [{ comand: 'x' }, 'skillet.agents.a.comand is not one that Skillet knows'],
+  [{ command: 'x', args: '--acp' }, 'skillet.agents.a.args must be a list'],
+  [{ command: 'x', env: { K: null } }, 'skillet.agents.a.env.K must be text'],
+  [{ command: 'x', protocolVersion: 3 }, 'skillet.agents.a.protocolVersion must be 1 or 2'],
+  [
+    { command: 'x', pathMappings: [{ agent: 'box', local: '/ws' }] },
+    'skillet.agents.a.pathMappings.0 must hold two absolute paths',
+  ],
+])('%j is refused by its key, and spoils no other agent', (a, message) => {
+  const settings = read({ agents: { a, b: { command: 'b' } } });
+  expect(() => agentSettings(settings, 'a')).toThrow(message);
+  expect(agentSettings(settings, 'b').command).toBe('b');
+});
+
+test('the default agent is the named one, else the first, else the demo', () => {
+  const agents = { a: { command: 'a' }, b: { command: 'b' } };
+  expect(
+    [{ agents, defaultAgent: 'b' }, { agents, defaultAgent: '' }, {}].map((values) => read(values).defaultAgent),
+  ).toEqual(['b', 'a', 'demo']);
+  expect(() => agentSettings(read({ agents }), 'c')).toThrow(
+    'There is no agent "c" in skillet.agents. There is: a, b, demo.',
+  );
+});

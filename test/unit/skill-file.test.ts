@@ -1,0 +1,50 @@
+import { expect, test } from 'vitest';
+import { parseSkillFile } from '../../src/core/skills/skill-file';
+
+const file = (fields) => `---\nname: a\n${fields}\n---\nBody\n`;
+
+test.each([
+  ['a BOM', `\uFEFF${file('description: Does it')}`],
+  ['CRLF', file('description: Does it').replaceAll('\n', '\r\n')],
+  ['CR', file('description: Does it').replaceAll('\n', '\r')],
+  ['spaces after the fences', file('description: Does it').replaceAll('---', '--- ')],
+  ['extra fields', file('description: Does it\nallowed-tools: [Read, Grep]\nmetadata:\n  version: 2')],
+  ['a folded value', file('description: >\n  Does\n  it')],
+  ['a repeated key', file('description: Old\ndescription: "Does it"')],
+])('reads a file with %s', (_case, source) => {
+  expect(parseSkillFile(source)).toEqual({ name: 'a', description: 'Does it', userInvocable: true, body: 'Body' });
+});
+
+test('S4: reads past an unquoted colon, and says how to mend it', () => {
+  expect(parseSkillFile(file('description: a: b'))).toMatchObject({
+    description: 'a: b',
+    flaw: {
+      message: '"description" has a colon and needs quotes',
+      fatal: false,
+      line: 3,
+      mended: 'description: "a: b"',
+    },
+  });
+  expect(parseSkillFile(file('description: Use when: asked\n  or told'))).toMatchObject({
+    description: 'Use when: asked or told',
+  });
+  expect(parseSkillFile(file('description: Fine\nargument-hint: [file] [line]'))).toMatchObject({
+    description: 'Fine',
+    flaw: { line: 4 },
+  });
+});
+
+test.each(['false', 'False', '"false"', 'no'])('user-invocable: %s', (value) => {
+  expect(parseSkillFile(file(`description: d\nuser-invocable: ${value}`)).userInvocable).toBe(false);
+});
+
+test.each([
+  ['# Just a heading', 'The file has no frontmatter'],
+  ['', 'The file has no frontmatter'],
+  ['---\nname: a\n', 'The frontmatter has no closing "---" line'],
+  ['---\n---\nBody', 'The frontmatter has no "description"'],
+  ['---\n- a list\n---\n', 'The frontmatter is not YAML: It is not a list of "key: value" lines'],
+  [file('description:\n\t- tab'), expect.stringContaining('The frontmatter is not YAML: Tabs')],
+])('names what is wrong with %j', (source, message) => {
+  expect(parseSkillFile(source).flaw).toMatchObject({ message, fatal: true });
+});
