@@ -1,6 +1,7 @@
 import { basename } from 'node:path';
 import * as vscode from 'vscode';
 import { textPart, type Attachment, type Chip } from '../core/draft';
+import { isAbsolutePath } from '../core/paths';
 import { pathAttachment } from '../host/attachments';
 import type { Chat } from '../host/chat/chat';
 
@@ -38,4 +39,17 @@ export function selectionAttachments({ document, selections }: vscode.TextEditor
       text: document.getText(new vscode.Range(start, end)),
     };
   });
+}
+
+/** A key binding gets no arguments from the Explorer, and the clipboard is the only way to ask what is selected. */
+export async function explorerSelection(): Promise<vscode.Uri[]> {
+  const { clipboard } = vscode.env;
+  const before = await clipboard.readText();
+  await vscode.commands.executeCommand('copyFilePath');
+  const paths = await clipboard.readText();
+  await clipboard.writeText(before);
+  return paths
+    .split(/\r?\n/)
+    .filter(isAbsolutePath)
+    .map((path) => vscode.Uri.file(path));
 }

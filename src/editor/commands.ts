@@ -4,7 +4,7 @@ import { chipFor } from '../core/skills/catalog';
 import type { ChatServices } from '../host/chat/services';
 import type { Chats } from '../host/chats';
 import type { Chip } from '../core/draft';
-import { insertChips, selectionAttachments, uriAttachments } from './attaching';
+import { explorerSelection, insertChips, selectionAttachments, uriAttachments } from './attaching';
 import type { ChatCommands } from './chat-commands';
 import { inform } from './messages';
 import type { Commands } from './names';
@@ -66,7 +66,8 @@ export function createCommands(
     },
     async addFile(clicked, selected) {
       const active = vscode.window.tabGroups.activeTabGroup.activeTab?.input as { uri?: unknown } | undefined;
-      const uris = (Array.isArray(selected) ? selected : [isUri(clicked) ? clicked : active?.uri]).filter(isUri);
+      const chosen: unknown = clicked === 'explorer' ? await explorerSelection() : selected;
+      const uris = (Array.isArray(chosen) ? chosen : [isUri(clicked) ? clicked : active?.uri]).filter(isUri);
       return uris.length > 0
         ? addChips(await uriAttachments(uris))
         : void inform('Open a file, or pick one in the Explorer.');

@@ -35,6 +35,8 @@ export async function writeText(path: string, text: string, base?: string): Prom
   if (merged === undefined) {
     throw new Error('The same lines were edited since the agent read the file. It must read the file again.');
   }
+  // Some agents write to disk and then tell us too. Saving would put the buffer over what they wrote.
+  if (document.isDirty && text === saved && (base ?? saved) === saved) return;
   await (document.isDirty ? editBuffer(document, merged) : rewriteLines(document, saved, merged));
 }
 
@@ -43,7 +45,8 @@ async function editBuffer(document: vscode.TextDocument, text: string): Promise<
   for (const { from, to, lines } of lineEdits(splitLines(document.getText()), splitLines(text))) {
     edit.replace(document.uri, new vscode.Range(from, 0, to, 0), lines.join(''));
   }
-  if (!(await vscode.workspace.applyEdit(edit))) throw new Error('The editor did not accept the edit.');
+  if (edit.size > 0 && !(await vscode.workspace.applyEdit(edit)))
+    throw new Error('The editor did not accept the edit.');
   if (document.isDirty && !(await document.save()))
     throw new Error('The edit is in the editor, but the file could not be saved.');
 }

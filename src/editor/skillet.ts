@@ -21,6 +21,8 @@ import { Scratch } from './scratch';
 import { SkillsView } from './skills-view';
 import { Views } from './views';
 
+const TRUSTED_SETTINGS_DELAY_MS = 1000;
+
 export interface Skillet {
   views: Views;
   skillsView: SkillsView;
@@ -66,7 +68,8 @@ export async function createSkillet(
     vscode.workspace.onDidChangeWorkspaceFolders(findSkills),
     vscode.workspace.onDidGrantWorkspaceTrust(() => {
       findSkills();
-      chatCommands.startAfterTrust();
+      // The workspace's own settings arrive a moment after its trust.
+      setTimeout(() => chatCommands.startAfterTrust(), TRUSTED_SETTINGS_DELAY_MS);
     }),
     vscode.workspace.onDidChangeConfiguration((change) => {
       if (change.affectsConfiguration('skillet.sendSkillsAsInstructions')) chats.refreshCatalogs();

@@ -146,6 +146,8 @@ export class Views {
   }
 
   private update(): void {
+    // First, because showing a chat marks it as read.
+    this.sidebar?.view.show(this.chatForSidebar());
     const tabs = this.chats.all.map((chat) => this.chats.tab(chat));
     for (const [chat, { host }] of this.panels) {
       const tab = tabs.find(({ id }) => id === chat.id);
@@ -153,13 +155,12 @@ export class Views {
       else host.dispose();
     }
     if (this.sidebar) {
-      this.sidebar.view.show(this.chatForSidebar());
-      this.sidebar.view.setTabs(this.chats.all.map((chat) => this.chats.tab(chat)));
+      this.sidebar.view.setTabs(tabs);
       const calling = tabs.filter(
         ({ id, status }) =>
           status === 'unread' || (status === 'waiting' && !this.isInSight(this.chats.get(id) as Chat)),
       );
-      // Some editors keep showing a badge that is set to undefined, and all hide a zero.
+      // A webview view keeps showing a badge that is set to undefined, but hides a zero.
       this.sidebar.host.badge = {
         value: calling.length,
         tooltip: calling.length > 0 ? `${calling.length} waiting for you` : '',

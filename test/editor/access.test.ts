@@ -92,7 +92,7 @@ test.each([
   const { editor } = suite;
   await editor.page.setViewportSize({ width: 900, height: 1300 });
   await editor.setSidebarWidth(width);
-  editor.changeSettings({ 'workbench.colorTheme': theme });
+  editor.setWorkspaceSettings({ 'workbench.colorTheme': theme });
   const { agent, chat } = await begin(suite, 'agent', showEverything);
   await chat.frame.locator(`body[data-vscode-theme-kind="${kind}"]`).waitFor();
   const check = async (state) => {

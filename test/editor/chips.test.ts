@@ -2,13 +2,14 @@ import { rmSync } from 'node:fs';
 import { expect, test } from 'vitest';
 import { skill, text } from '../support/drafts';
 import { commandEntry, rpcError, skillEntry } from '../support/fake-agent';
-import { writeSkill } from '../support/files';
+import { write, writeSkill } from '../support/files';
 import { begin, useEditor } from '../support/use-editor';
 
 const suite = useEditor(({ workspace }) => {
   const [alpha, beta, gone] = ['alpha', 'beta', 'gone'].map((name) => skillEntry(name, writeSkill(workspace, name)));
   writeSkill(workspace, 'mapped');
   rmSync(gone.path);
+  write(workspace, 'notes.txt', '');
   const commands = [
     alpha,
     beta,
@@ -41,7 +42,7 @@ test('two picked skills reach an inline agent in place, show once, and open thei
 
   await chat.log.getByRole('button', { name: 'Skill beta' }).click();
   await editor.shows('BODY_BETA');
-  await chat.pick('@alpha', 'alpha');
+  await chat.pick('@alp', /^alpha.*About/);
   await chat.box.getByRole('button', { name: /^Skill alpha/ }).click();
   await editor.shows('BODY_ALPHA');
   expect(await editor.activeTab.innerText()).toContain('SKILL.md');
@@ -54,7 +55,7 @@ test('the picker lists skills apart from commands, with description and location
     ['/', ['Skills', 'Commands']],
     ['a /', ['Skills']],
     ['$', ['Skills']],
-    ['@', ['Skills', 'Problems']],
+    ['@', ['Files', 'Skills', 'Problems']],
   ] as const) {
     await chat.type(keys);
     await expect.poll(async () => (await groups()).sort()).toEqual(expected.toSorted());
@@ -158,9 +159,9 @@ test('S6: without inline, a second skill warns and goes as instructions, unless 
   await chat.pick('Use $alpha', 'alpha');
   await chat.pick('then $beta', 'beta');
   await chat.frame.getByText("beta: Sent as instructions, which skips the agent's own activation").waitFor();
-  editor.changeSettings({ 'skillet.sendSkillsAsInstructions': false });
+  editor.setWorkspaceSettings({ 'skillet.sendSkillsAsInstructions': false });
   await chat.frame.getByText('sending skills as instructions is turned off').waitFor();
-  editor.changeSettings({ 'skillet.sendSkillsAsInstructions': true });
+  editor.setWorkspaceSettings({ 'skillet.sendSkillsAsInstructions': true });
   await chat.frame.getByText('beta: Sent as instructions').waitFor();
   await chat.send();
   await chat.reply('Done.');
@@ -196,6 +197,18 @@ test('a chip opens through pathMappings, or says why not and offers its path', a
   await editor.notification('SKILL.md is gone').getByRole('button', { name: 'Copy Path' }).click();
   await clickChip('inline', 'built-in');
   await editor.notification('names no file for the skill built-in').waitFor();
+});
+
+test("a skill's name and description stay text", async () => {
+  const { editor, agent, chat } = await begin(suite, 'inline');
+  const name = '<b>x</b>[go](command:workbench.action.quit)';
+  agent.session.list([{ ...skillEntry(name), description: '<img src="x">' }]);
+  await chat.type('$');
+  await chat.picker.getByRole('option', { name: '<img src="x">' }).click();
+  expect([await chat.draft(), await chat.frame.locator('b, img[src]').count()]).toEqual([`[${name}] `, 0]);
+  await chat.box.getByRole('button').click();
+  await editor.notification('<b>x</b>').waitFor();
+  expect(await editor.notification('<b>x</b>').locator('.notification-list-item-message a').count()).toBe(0);
 });
 
 test('the built-in demo takes a bundled skill and shows what it got', async () => {

@@ -6,7 +6,7 @@ import { promisify } from 'node:util';
 import { expect, onTestFinished, test } from 'vitest';
 import { manifest, ROOT, VSIX } from '../../scripts/lib/project';
 import { codeServerCommand } from '../../scripts/lib/tools';
-import { launchBrowser } from '../support/browser';
+import { launchBrowser } from '../../scripts/lib/browser';
 import { commandEntry, FakeAgent } from '../support/fake-agent';
 import { tempFolder, write } from '../support/files';
 import { sdkClient } from '../support/sdk-client';

@@ -33,6 +33,11 @@ const suite = useEditor(
       await editor.open();
       await editor.setSidebarWidth(520);
       await editor.command('Skillet: Focus on Skills View');
+      await editor.page.getByRole('tree', { name: 'Skills' }).waitFor();
+      await editor.page.locator('.sidebar .monaco-sash.horizontal:not(.disabled)').hover();
+      await editor.page.mouse.down();
+      await editor.page.mouse.move(300, 900, { steps: 3 });
+      await editor.page.mouse.up();
     },
   },
 );

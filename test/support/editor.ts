@@ -4,7 +4,8 @@ import type { Browser, FrameLocator, Page } from 'playwright-core';
 import { startCodeServer } from '../../scripts/lib/code-server';
 import { Profile } from '../../scripts/lib/profile';
 import { VSIX } from '../../scripts/lib/project';
-import { launchBrowser } from './browser';
+import { launchBrowser } from '../../scripts/lib/browser';
+import { write } from './files';
 
 /** The chat's page, by the public names that assistive tools see. */
 export class ChatPage {
@@ -85,7 +86,7 @@ export class Editor {
   static async start(settings = {}, options: any = {}) {
     const editor = new Editor();
     editor.profile = new Profile({
-      'workbench.colorTheme': 'Default Dark Modern',
+      'workbench.colorTheme': 'Dark Modern',
       'files.autoSave': 'off',
       'window.dialogStyle': 'custom',
       ...settings,
@@ -102,7 +103,7 @@ export class Editor {
       ...options.context,
     });
     editor.page = await context.newPage();
-    editor.page.setDefaultTimeout(30_000);
+    editor.page.setDefaultTimeout(20_000);
     editor.page.on('console', (message) => {
       if (message.type() === 'error' && message.location().url.includes('/dist/webview/'))
         editor.errors.push(message.text());
@@ -180,7 +181,7 @@ export class Editor {
     await this.command('Go to File...');
     await this.quickPick.locator('input[type="text"]').fill(name);
     await this.choose(name.split('/').at(-1));
-    await this.activeTab.filter({ hasText: name.split('/').at(-1) }).waitFor();
+    await this.page.locator(`.monaco-editor.focused[data-uri$="${name}"]`).waitFor();
   }
 
   /** Starts a new chat, on another agent if one is named. */
@@ -196,6 +197,11 @@ export class Editor {
     return chat;
   }
 
+  setWorkspaceSettings(settings) {
+    write(this.workspace, '.vscode/settings.json', JSON.stringify(settings));
+  }
+
+  /** The user's settings, which an open window of code-server does not watch. */
   changeSettings(change) {
     const path = join(this.profile.userData, 'User', 'settings.json');
     writeFileSync(path, JSON.stringify({ ...JSON.parse(readFileSync(path, 'utf8')), ...change }));

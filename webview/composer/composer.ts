@@ -25,6 +25,7 @@ export class Composer extends PageElement implements EditorOwner {
   private suggestions: Suggestion[] = [];
   private suggestedFrom: unknown[] = [];
   private askedQuery?: string;
+  private isPickDue = false;
   private insertionSeen = 0;
   /** How many prompts back Up has gone. */
   private recalled = 0;
@@ -34,7 +35,10 @@ export class Composer extends PageElement implements EditorOwner {
   }
 
   showMentions(query: string, found: readonly Mention[]): void {
-    if (query === this.askedQuery) this.mentions = { query, found };
+    if (query !== this.askedQuery) return;
+    this.mentions = { query, found };
+    this.updateSuggestions();
+    if (this.isPickDue) this.onPickerKey('Tab');
   }
 
   chatId(): string {
@@ -77,6 +81,7 @@ export class Composer extends PageElement implements EditorOwner {
     const trigger = this.editor?.trigger;
     if (isEdited) {
       this.complaint = this.activeKey = undefined;
+      this.isPickDue = false;
       this.recalled = 0;
       act({ type: 'draft', draft: this.draft }, this.chatId());
     }
@@ -166,9 +171,12 @@ export class Composer extends PageElement implements EditorOwner {
   private onPickerKey(key: string): boolean {
     const { suggestions, active } = this;
     const picks = key === 'Enter' || key === 'Tab';
-    // What is listed still answers an earlier query, so Enter would attach the wrong file or send half a mention.
-    if (picks && this.askedQuery !== this.mentions.query && this.activeKey === undefined) return true;
     const current = suggestions[active];
+    const isSettled =
+      this.activeKey !== undefined || (current?.part.type === 'skill' && current.name === this.askedQuery);
+    // The files listed still answer an earlier query, so the pick waits for the answer to this one.
+    this.isPickDue = picks && this.askedQuery !== this.mentions.query && !isSettled;
+    if (this.isPickDue) return true;
     if (!current) return false;
     if (picks) this.editor?.replaceTrigger(current.part);
     else if (key === 'Escape') this.editor?.closePicker();

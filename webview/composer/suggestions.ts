@@ -87,7 +87,10 @@ export function suggest(
     const name = best?.name.replace(/^\//, '').toLowerCase() ?? '';
     return query ? Number(name === query.toLowerCase()) + Number(name.startsWith(query.toLowerCase())) : 0;
   };
-  const groups = groupBy([...context, ...skills, ...commands], ({ group }) => group);
+  const groups = groupBy(
+    query ? [...skills, ...commands, ...context] : [...context, ...skills, ...commands],
+    ({ group }) => group,
+  );
   return [...groups.values()].sort((a, b) => fit(b) - fit(a)).flat();
 }
 

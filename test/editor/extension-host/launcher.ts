@@ -2,7 +2,7 @@
 import { parseArgs } from 'node:util';
 import { startCodeServer } from '../../../scripts/lib/code-server';
 import { Profile } from '../../../scripts/lib/profile';
-import { launchBrowser } from '../../support/browser';
+import { launchBrowser } from '../../../scripts/lib/browser';
 
 const { values, positionals } = parseArgs({ strict: false });
 const profile = new Profile();

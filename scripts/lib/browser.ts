@@ -1,7 +1,7 @@
-import { chromium } from 'playwright-core';
-import { chromiumPath } from '../../scripts/lib/tools';
+import { chromium, type Browser } from 'playwright-core';
+import { chromiumPath } from './tools';
 
-export function launchBrowser() {
+export function launchBrowser(): Promise<Browser> {
   const args = [
     '--disable-gpu',
     '--disable-quic',

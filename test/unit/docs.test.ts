@@ -1,0 +1,25 @@
+import { readFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { expect, test } from 'vitest';
+import { manifest, ROOT } from '../../scripts/lib/project';
+import { DIALECTS } from '../../src/core/skills/dialects';
+
+const read = (path) => readFileSync(join(ROOT, path), 'utf8');
+
+test('each rule of the proposal names a test that exists', () => {
+  const rules = [...read('docs/proposal.md').matchAll(/\| `(\w+\/[\w-]+)` +\| `(.+)` +\|$/gm)];
+  expect(rules.length).toBeGreaterThan(15);
+  expect(rules.filter(([, file, name]) => !read(`test/${file}.test.ts`).includes(name)).map(([rule]) => rule)).toEqual(
+    [],
+  );
+});
+
+test('the agent table has each dialect, at the version that was run', () => {
+  for (const { title, observed = 'Not run' } of DIALECTS)
+    expect(read('docs/agents.md')).toMatch(new RegExp(`^\\| ${title} +\\| ${observed} `, 'm'));
+});
+
+test('each setting is documented', () => {
+  for (const key of Object.keys((manifest as any).contributes.configuration.properties))
+    expect(read('docs/settings.md')).toContain(`| \`${key}\``);
+});
