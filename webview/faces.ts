@@ -98,7 +98,7 @@ export function queue(fields: ChatFields): unknown {
   const items = fields.queue.map(
     ({ id, draft }) =>
       html`<li class="tray-item">
-        ${icon('watch')}<span class="tray-text" title=${oneLine(draftText(draft), 500)}>${renderDraft(draft)}</span>
+        ${icon('history')}<span class="tray-text" title=${oneLine(draftText(draft), 500)}>${renderDraft(draft)}</span>
         ${iconButton('arrow-up', 'Send now', doing({ type: 'queued', id, action: 'sendNow' }))}
         ${iconButton('edit', 'Edit', doing({ type: 'queued', id, action: 'edit' }))}
         ${iconButton('close', 'Remove', doing({ type: 'queued', id, action: 'remove' }))}

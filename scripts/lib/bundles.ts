@@ -38,7 +38,8 @@ export function bundles(mode: 'release' | 'debug'): BuildOptions[] {
       format: 'esm',
       splitting: true,
       target: 'es2022',
-      loader: { '.ttf': 'file' },
+      // Inline, so that no icon appears later than its text.
+      loader: { '.ttf': 'dataurl' },
     },
   ];
 }

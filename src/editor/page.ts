@@ -8,7 +8,7 @@ export function loadPage(webview: vscode.Webview, extensionUri: vscode.Uri): voi
   const ours = webview.cspSource;
   // The toolkit probes for `:focus-visible` with an empty style element, and gives it the nonce in `csp-nonce`.
   const nonce = randomUUID();
-  const policy = `default-src 'none'; script-src ${ours}; style-src ${ours} 'nonce-${nonce}'; font-src ${ours}; img-src data:; media-src data:`;
+  const policy = `default-src 'none'; script-src ${ours}; style-src ${ours} 'nonce-${nonce}'; font-src data:; img-src data:; media-src data:`;
   webview.options = { enableScripts: true, localResourceRoots: [folder] };
   webview.html = `<!doctype html>
 <html lang="en">

@@ -69,11 +69,10 @@ function skillNode(name: string, description: string, tooltip: string[], rest: O
   return { ...rest, item };
 }
 
-function group(label: string, children: SkillNode[], icon: string): SkillNode {
+function group(label: string, children: SkillNode[]): SkillNode {
   const item = new vscode.TreeItem(label, vscode.TreeItemCollapsibleState.Expanded);
   item.id = label;
   item.description = String(children.length);
-  item.iconPath = new vscode.ThemeIcon(icon);
   return { item, children };
 }
 
@@ -109,7 +108,6 @@ export class SkillsView {
       group(
         location,
         skills.map((skill) => this.offered(skill, onDisk.get(skill.localPath ?? ''), chat)),
-        'folder',
       ),
     );
     const missing = missingSkills(this.folders.skills, {
@@ -123,7 +121,6 @@ export class SkillsView {
         group(
           `Not offered by ${agentTitle}`,
           missing.map((skill) => this.missing(skill, chat)),
-          'question',
         ),
       );
     return groups;

@@ -17,6 +17,7 @@ interface OpenChat {
   viewers: number;
   isUnread: boolean;
   requestCount: number;
+  wasWorking: boolean;
 }
 
 const SUMMARY_FIELDS = new Set(['title', 'turn', 'requests', 'connection', 'draft', 'catalog']);
@@ -146,7 +147,7 @@ export class Chats {
     const onError = (error: unknown): void =>
       model.notify({ severity: 'error', title: 'This chat cannot be saved.', description: reasonOf(error) });
     const writer = new ChatWriter(this.store.folder, model, () => !chat.isEmpty, onError, version);
-    const entry: OpenChat = { chat, writer, viewers: 0, isUnread: false, requestCount: 0 };
+    const entry: OpenChat = { chat, writer, viewers: 0, isUnread: false, requestCount: 0, wasWorking: false };
     const call = (why: 'finished' | 'failed' | 'waiting'): void => {
       if (entry.viewers > 0 || !this.open.has(chat.id)) return;
       entry.isUnread ||= why !== 'waiting';
@@ -158,7 +159,14 @@ export class Chats {
       if (patch.op !== 'set') return;
       if (model.fields.requests.length > entry.requestCount) call('waiting');
       entry.requestCount = model.fields.requests.length;
-      if (patch.fields.refusal || (patch.fields.connection?.phase === 'failed' && !chat.isEmpty)) call('failed');
+      // A crash concerns only the chats that were working.
+      if (
+        patch.fields.turn === 'idle' &&
+        entry.wasWorking &&
+        (patch.fields.refusal || model.fields.connection.phase === 'failed')
+      )
+        call('failed');
+      entry.wasWorking = model.fields.turn !== 'idle';
       if (Object.keys(patch.fields).some((key) => SUMMARY_FIELDS.has(key))) this.changed.emit();
     });
     chat.inbox.turnEnded.on(

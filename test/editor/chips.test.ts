@@ -58,7 +58,7 @@ test('the picker lists skills apart from commands, with description and location
     ['@', ['Files', 'Skills', 'Problems']],
   ] as const) {
     await chat.type(keys);
-    await expect.poll(async () => (await groups()).sort()).toEqual(expected.toSorted());
+    await expect.poll(async () => new Set(await groups())).toEqual(new Set(expected));
     expect(await chat.picker.getByRole('option', { name: /^alpha/ }).innerText()).toMatch(
       /alpha\s+\.agents\/skills\s+About alpha/,
     );

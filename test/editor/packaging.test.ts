@@ -39,7 +39,9 @@ function background(cwd, ...args) {
   let output = '';
   for (const stream of [child.stdout, child.stderr]) stream.on('data', (data) => (output += data));
   const stop = () => (child.kill('SIGINT'), exited);
-  onTestFinished(async () => void (await stop()));
+  onTestFinished(async () => {
+    await stop();
+  });
   return { output: () => output, stop };
 }
 
@@ -50,7 +52,7 @@ test('the VSIX holds only bundles, media and what describes them', () => {
     ),
   );
   const allowed =
-    /^(?:dist\/(?:webview\/[\w-]+\.(?:js|css|ttf)|(?:extension|editor|demo-agent)\.js|THIRD-PARTY-NOTICES\.txt)|media\/.*|package\.json|readme\.md|LICENSE\.txt)$/;
+    /^(?:dist\/(?:webview\/[\w-]+\.(?:js|css)|(?:extension|editor|demo-agent)\.js|THIRD-PARTY-NOTICES\.txt)|media\/.*|package\.json|readme\.md|LICENSE\.txt)$/;
   expect([...names].filter((name) => !allowed.test(name))).toEqual([]);
   expect([...names]).toEqual(
     expect.arrayContaining(['dist/editor.js', 'dist/webview/main.js', 'media/skills/explain/SKILL.md']),

@@ -1,6 +1,7 @@
 import { once } from 'node:events';
 import { createServer } from 'node:net';
 import { createInterface } from 'node:readline';
+import { setImmediate as nextTick } from 'node:timers/promises';
 import { fileURLToPath } from 'node:url';
 import { WireCheck } from './schema';
 
@@ -201,7 +202,7 @@ export class FakeAgent {
     const turn = async () => ({ stopReason: (await this.onPrompt(session, prompt)) ?? 'end_turn' });
     if (this.version === 1) return turn();
     session.update({ sessionUpdate: 'user_message', messageId, content: prompt });
-    setImmediate(async () => {
+    void nextTick().then(async () => {
       session.update({ sessionUpdate: 'state_update', state: 'running' });
       const ending = await turn().catch(({ code = -32603, message }) => ({
         stopReason: 'error',

@@ -7,13 +7,13 @@ const [file, command, ...args] = process.argv.slice(2);
 const agent = spawn(command, args, { stdio: ['pipe', 'pipe', 'inherit'] }).on('exit', (code) =>
   process.exit(code ?? 1),
 );
-for (const [from, input, output] of [
-  ['client', process.stdin, agent.stdin],
-  ['agent', agent.stdout, process.stdout],
-]) {
+
+function tap(from, input, output) {
   input.pipe(output);
   createInterface({ input }).on(
     'line',
     (line) => line.startsWith('{') && appendFileSync(file, `{"from":"${from}","message":${line}}\n`),
   );
 }
+tap('client', process.stdin, agent.stdin);
+tap('agent', agent.stdout, process.stdout);

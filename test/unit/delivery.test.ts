@@ -192,7 +192,7 @@ describe('for any draft and agent', () => {
         catalog.abilities.image &&
         chips.every((picked) => findSkill(catalog, picked)?.localPath);
       if (typeof blocks === 'string')
-        return void expect(blocks).toMatch(isEasy ? /^The message is empty|does not run \/review/ : /\w+ .*\.$/);
+        return expect(blocks).toMatch(isEasy ? /^The message is empty|does not run \/review/ : /\w+ .*\.$/);
       delivered++;
 
       const { abilities, agentName } = catalog;
@@ -210,7 +210,9 @@ describe('for any draft and agent', () => {
       const wire = removeDefusing(JSON.stringify(blocks));
       const instructed = ['alpha', 'beta'].filter((name) => wire.includes(`BODY_${name}`));
       const run = [...new Set(skillsRun(agentName, blocks))];
-      expect([...run, ...instructed].map(String).sort()).toEqual([...new Set(chips.map(({ name }) => name))].sort());
+      expect([...run, ...instructed].map(String).sort()).toEqual(
+        [...new Set(chips.map(({ name }) => String(name)))].sort(),
+      );
       expect(catalog.instructionsAllowed || instructed.length === 0).toBe(true);
       for (const { text: words, block } of message) {
         const content = words?.trim() ?? block?.resource?.text ?? block?.uri ?? '';

@@ -34,6 +34,13 @@ test('S4: reads past an unquoted colon, and says how to mend it', () => {
   });
 });
 
+test('reads past a no-break space, and names it', () => {
+  expect(parseSkillFile(file('description:\u00A0Does it'))).toMatchObject({
+    description: 'Does it',
+    flaw: { message: 'A colon is followed by a no-break space' },
+  });
+});
+
 test.each(['false', 'False', '"false"', 'no'])('user-invocable: %s', (value) => {
   expect(parseSkillFile(file(`description: d\nuser-invocable: ${value}`)).userInvocable).toBe(false);
 });

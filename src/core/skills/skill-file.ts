@@ -79,7 +79,9 @@ export function parseSkillFile(source: string): SkillFile {
     return unusable(/^\s*---/.test(text) ? 'The frontmatter has no closing "---" line' : 'The file has no frontmatter');
   }
 
-  const [, blankLines = '', yaml = ''] = match;
+  const [, blankLines = '', typed = ''] = match;
+  // Text copied from a web page has no-break spaces, which YAML does not take for spaces.
+  const yaml = typed.replace(/^([\w-]+:)\u00A0/gm, '$1 ');
   const firstLine = blankLines.split('\n').length + 1;
   const strict = parseFields(yaml);
   const repair = 'fields' in strict ? undefined : quoteLooseValues(yaml, firstLine);
@@ -90,6 +92,8 @@ export function parseSkillFile(source: string): SkillFile {
   const description = asText(parsed.fields.description);
   if (!description) return { ...unusable('The frontmatter has no "description"', firstLine), name };
   const userInvocable = !/^(?:false|no|off|0)$/i.test(String(parsed.fields['user-invocable']).trim());
+  const oddSpace =
+    yaml === typed ? undefined : { message: 'A colon is followed by a no-break space', fatal: false, line: firstLine };
   const lateStart = blankLines ? { message: 'The file must start with "---"', fatal: false, line: 1 } : undefined;
-  return { name, description, userInvocable, body, flaw: repair?.flaw ?? lateStart };
+  return { name, description, userInvocable, body, flaw: repair?.flaw ?? oddSpace ?? lateStart };
 }
