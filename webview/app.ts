@@ -23,6 +23,7 @@ import type { Transcript } from './transcript/transcript';
 export class App extends PageElement {
   @state() private chat?: ChatState;
   @state() private tabs: ChatTab[] = [];
+  @state() private offers?: string[];
   @state() private isFinding = false;
   @state() private spoken = { serial: 0, text: '' };
   /** Undefined after a gap, until the next snapshot. */
@@ -70,7 +71,7 @@ export class App extends PageElement {
     return html`<main class=${isFresh ? 'fresh' : ''}>
       ${this.isFinding ? html`<skillet-find @close=${closeFind}></skillet-find>` : nothing}
       <skillet-transcript .chat=${chat}></skillet-transcript>
-      ${isFresh ? welcome(fields, insert) : nothing}
+      ${isFresh ? welcome(fields, this.offers, insert) : nothing}
       <div class="dock column">
         ${troubleCard(fields)}
         ${repeat(
@@ -118,6 +119,9 @@ export class App extends PageElement {
         return this.onPatches(message.serial, message.patches);
       case 'tabs':
         this.tabs = message.tabs;
+        break;
+      case 'offers':
+        this.offers = message.found;
         break;
       case 'mentions':
         return this.composer?.showMentions(message.query, message.mentions);

@@ -9,7 +9,9 @@ export function button(
   onClick: () => void,
   look: 'primary' | 'secondary' = 'secondary',
 ): TemplateResult {
-  return html`<vscode-button appearance=${look} @click=${onClick}>${label}</vscode-button>`;
+  // The second half of a double click must not answer the request that takes this one's place.
+  const onFirstClick = (event: MouseEvent): unknown => event.detail < 2 && onClick();
+  return html`<vscode-button appearance=${look} @click=${onFirstClick}>${label}</vscode-button>`;
 }
 
 export function icon(name: string, className = ''): TemplateResult {

@@ -16,12 +16,27 @@ function doing(action: ChatAction, chatId?: string): () => void {
   return () => act(action, chatId);
 }
 
-function running(command: (typeof VIEW_COMMANDS)[number]): () => void {
-  return doing({ type: 'command', command });
+function running(command: (typeof VIEW_COMMANDS)[number], argument?: string): () => void {
+  return doing({ type: 'command', command, argument });
+}
+
+function firstRun(found: string[]): TemplateResult {
+  return html`<div class="card first-run" role="group" aria-label="Add an agent">
+    <p>The demo has no model. For real work, add an agent.</p>
+    <div class="buttons">
+      ${found.map((title) => button(`Use ${title}`, running('addAgent', title), 'primary'))}
+      ${button('Browse the Registry', running('browseRegistry'), found.length > 0 ? 'secondary' : 'primary')}
+    </div>
+    <p>
+      ${link('Import', 'From Zed, JetBrains or ACP Client', running('importAgents'))} ·
+      ${link('Other ways', 'A command or an address', running('addAgent'))}
+    </p>
+  </div>`;
 }
 
 export function welcome(
   { connection, agentTitle, catalog }: ChatFields,
+  offers: string[] | undefined,
   insert: (draft: Draft) => void,
 ): TemplateResult {
   if (connection.phase === 'starting' || connection.phase === 'offline') {
@@ -50,7 +65,7 @@ export function welcome(
       ${skills.length > 0 ? 'Start from a skill, or type $ anywhere in a message.' : 'No skills were found. Put one in .agents/skills/<name>/SKILL.md.'}
     </p>
     <div class="starters">${chips}</div>
-    ${more > 0 ? html`<p class="muted">and ${more} more</p>` : nothing}
+    ${more > 0 ? html`<p class="muted">and ${more} more</p>` : nothing} ${offers ? firstRun(offers) : nothing}
   </div>`;
 }
 
@@ -71,7 +86,15 @@ function trouble(
   </div>`;
 }
 
-export function troubleCard({ connection, turn, agentTitle }: ChatFields): unknown {
+export function troubleCard({ connection, turn, agentTitle, signInAdvice }: ChatFields): unknown {
+  if (signInAdvice) {
+    const failure = connection.phase === 'failed' ? connection : undefined;
+    const buttons = [
+      button('Sign In', running('signIn'), 'primary'),
+      ...(failure ? [button('Retry', doing({ type: 'retry' }))] : []),
+    ];
+    return trouble('key', `Sign in to ${agentTitle}`, signInAdvice, buttons, failure?.detail);
+  }
   if (connection.phase === 'untrusted') {
     const words = 'Agents can read files and run commands, so none starts until you trust this workspace.';
     return trouble('shield', 'This workspace is not trusted', words, [

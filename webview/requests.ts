@@ -21,13 +21,17 @@ function answer({ id }: PendingRequest, given: Answer): () => void {
 }
 
 /** What is being asked for, in full: the command, the diff, or else the tool's arguments. */
-function subject({ id, command, tool }: PermissionRequest, chat: ChatState): unknown[] {
+function subject({ id, command, folder, tool }: PermissionRequest, chat: ChatState): unknown[] {
   const content = tool?.content ?? [];
   const diffs = content.flatMap((item, index) => (item.type === 'diff' ? [renderDiff(item, chat, id, index)] : []));
   const texts = content.flatMap((item) => (item.type === 'text' ? [renderMarkdown(item.text)] : []));
-  if (command !== undefined || diffs.length > 0)
-    return [command === undefined ? nothing : plainText(command), diffs, texts];
   const input = rawText(tool?.rawInput).replace(/^\{\}$/, '');
+  if (diffs.length > 0) return [command === undefined ? nothing : plainText(command), diffs, texts];
+  if (command !== undefined) {
+    // Other tools have a `command` argument too, which says little without the rest.
+    const hasMore = tool?.toolKind !== 'execute' && Object.keys(tool?.rawInput ?? {}).length > 1;
+    return [plainText(hasMore ? input : command), folder && html`<p class="muted">In ${folder}</p>`, texts];
+  }
   const places = tool?.locations.map(
     ({ path, line }) => html`<div class="location">${pathLink(chat, path, line)}</div>`,
   );

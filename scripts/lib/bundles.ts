@@ -24,8 +24,12 @@ export function bundles(mode: 'release' | 'debug'): BuildOptions[] {
         extension: 'src/extension.ts',
         editor: 'src/editor/skillet.ts',
         'demo-agent': 'src/cli/demo/main.ts',
+        'mcp-relay': 'src/cli/mcp-relay.ts',
       },
-      external: ['vscode'],
+      // The last two are optional native helpers of `ws`.
+      external: ['vscode', 'bufferutil', 'utf-8-validate'],
+      // The CommonJS builds of some libraries cannot be bundled.
+      mainFields: ['module', 'main'],
       // The extension host offers `vscode` only to `require`.
       supported: { 'dynamic-import': false },
       plugins: [lazyEditor],

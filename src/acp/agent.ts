@@ -3,6 +3,8 @@ import type * as v1 from '@agentclientprotocol/sdk/unstable';
 import type { acp, Block, PromptAbilities } from '../core/protocol';
 import type { Failure } from '../core/session/state';
 import type { Update } from '../core/session/update';
+import type { McpServer } from './mcp-servers';
+import type { SignInMethod } from './sign-in-methods';
 
 /** A failure to start or keep an agent, worded for the chat. */
 export class AgentFailure extends Error {
@@ -16,10 +18,14 @@ export interface AgentFacts {
   title?: string;
   version?: string;
   abilities: PromptAbilities;
-  can: Record<'resume' | 'replay' | 'list' | 'delete' | 'fork' | 'rename' | 'addRoots', boolean>;
+  can: Record<'resume' | 'replay' | 'list' | 'delete' | 'fork' | 'rename' | 'addRoots' | 'retry' | 'signOut', boolean>;
+  mcp: Record<McpServer['type'], boolean>;
+  signInMethods: SignInMethod[];
+  /** As the agent said it, for reports only. */
+  advertised: { protocolVersion: number; capabilities: unknown };
 }
 
-export type Opening = { cwd: string; additionalDirectories: string[] } & (
+export type Opening = { cwd: string; additionalDirectories: string[]; mcpServers: McpServer[] } & (
   { how: 'new' } | { how: 'resume' | 'replay' | 'fork'; sessionId: string }
 );
 
@@ -71,7 +77,7 @@ export interface Agent {
   /** Resolves to the session's id. What the response holds reaches `client` as updates. */
   open(opening: Opening, client: SessionClient): Promise<string>;
   /** Resolves to the message's id once the agent has taken it. The turn's end arrives as a `state_update`. */
-  prompt(sessionId: string, blocks: Block[]): Promise<string>;
+  prompt(sessionId: string, blocks: Block[], idempotencyKey: string): Promise<string>;
   cancel(sessionId: string): Promise<void>;
   cancelToolCall(sessionId: string, toolCallId: string): Promise<void>;
   cancelTerminal(sessionId: string, terminalId: string): Promise<void>;
@@ -80,4 +86,14 @@ export interface Agent {
   list(cursor?: string): Promise<SessionPage>;
   delete(sessionId: string): Promise<void>;
   rename(sessionId: string, title: string): Promise<void>;
+  /** Questions that the agent asks meanwhile go to `client`. */
+  signIn(methodId: string, client: SessionClient, signal: AbortSignal): Promise<void>;
+  signOut(): Promise<void>;
+  /** Undefined if the agent does not report it. */
+  signInState(): Promise<string | undefined>;
+}
+
+export interface Session {
+  agent: Agent;
+  id: string;
 }

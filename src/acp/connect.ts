@@ -3,13 +3,15 @@ import { reasonOf } from '../core/values';
 import { AgentFailure, type Agent } from './agent';
 import { negotiate, START_FAILED } from './negotiate';
 import type { ProtocolLog } from './protocol-log';
-import { stdioTransport, type Launch } from './stdio';
 import type { Transport } from './transport';
 import { attachV1, v1Greeting } from './v1';
 import { attachV2, v2Greeting } from './v2';
 
 export interface ConnectOptions {
-  launch: Launch;
+  /** Resolves to a way to start or dial the agent, as often as negotiation needs. */
+  prepare: () => Promise<() => Transport>;
+  /** We started its program, so we can start it again in a terminal for a sign-in. */
+  isLocal: boolean;
   protocolVersion?: 1 | 2;
   sharesFiles: boolean;
   clientVersion: string;
@@ -28,16 +30,23 @@ export interface AgentRun {
   stop(): Promise<void>;
 }
 
-export function startAgent({ launch, protocolVersion, sharesFiles, clientVersion, log }: ConnectOptions): AgentRun {
+export function startAgent({
+  prepare,
+  isLocal,
+  protocolVersion,
+  sharesFiles,
+  clientVersion,
+  log,
+}: ConnectOptions): AgentRun {
   const info = { name: 'skillet', title: 'Skillet', version: clientVersion };
-  const greeting = { v1: v1Greeting(info, sharesFiles), v2: v2Greeting(info) };
+  const greeting = { v1: v1Greeting(info, sharesFiles, isLocal), v2: v2Greeting(info, isLocal) };
   let current: Transport | undefined;
   let isStopped = false;
   let isOver = false;
   let reportEnd: (failure: Failure) => void = () => undefined;
 
   const connect = async (): Promise<Agent> => {
-    const start = await stdioTransport(launch, log);
+    const start = await prepare();
     const startUnlessStopped = (): Transport => {
       if (isStopped) throw new Error('It was stopped while it started.');
       return (current = start());

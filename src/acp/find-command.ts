@@ -69,9 +69,12 @@ export async function findCommand(
 ): Promise<{ file: string; env: Environment } | undefined> {
   const direct = await findOnPath(command, cwd, env);
   if (direct) return { file: direct, env };
-  const shellPath = process.platform === 'win32' || command.includes('/') ? undefined : await interactivePath(env);
-  if (!shellPath) return undefined;
-  const widened = { ...env, PATH: `${shellPath}${delimiter}${pathOf(env)}` };
+  const widened = command.includes('/') ? env : await withShellPath(env);
   const file = await findOnPath(command, cwd, widened);
   return file ? { file, env: widened } : undefined;
+}
+
+export async function withShellPath(env: Environment): Promise<Environment> {
+  const shellPath = process.platform === 'win32' ? undefined : await interactivePath(env);
+  return shellPath ? { ...env, PATH: `${shellPath}${delimiter}${pathOf(env)}` } : env;
 }

@@ -96,6 +96,7 @@ async function shakeHands(handshake: Handshake, greeting: Greeting, only?: 1 | 2
       throw new Error(`It answered with ACP version ${JSON.stringify(version) ?? 'nothing'}, and ${ours}.`);
     }
     if (version === 2 || only === 1) return handshake.finish(version, result);
+    if (!handshake.transport.takesSecondGreeting) throw new Error('It speaks v1, so it must be greeted afresh.');
     // Behind the SDK's router, a v1 agent has lost the v1 half of a mixed request. Saying it again restores it.
     const again = await handshake.initialize(greeting.v1).catch((error: unknown) => {
       if (error instanceof AgentFailure) throw error;

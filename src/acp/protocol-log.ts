@@ -14,6 +14,10 @@ const SECRET_PATTERNS: readonly RegExp[] = [
   /\b()(?:sk-[\w-]{16,}|gh[pousr]_\w{20,}|github_pat_\w{20,}|AIza[\w-]{30,}|AKIA[A-Z\d]{16}|xox[abp]-[\w-]{10,})/g,
 ];
 
+export function isSecretName(name: string): boolean {
+  return SECRET_NAME.test(name);
+}
+
 /** The values in an agent's environment and arguments that must not be shown. */
 export function secretsIn(env: Record<string, string | undefined>, args: readonly string[] = []): string[] {
   const fromEnv = Object.entries(env).map(([name, value = '']) => (SECRET_NAME.test(name) ? value : ''));
@@ -36,7 +40,9 @@ export class ProtocolLog {
   ) {}
 
   addSecrets(secrets: readonly string[]): void {
-    const forms = secrets.flatMap((secret) => [secret, JSON.stringify(secret).slice(1, -1)]);
+    const forms = secrets
+      .filter((secret) => secret.length >= SHORTEST_SECRET)
+      .flatMap((secret) => [secret, JSON.stringify(secret).slice(1, -1)]);
     this.secrets = [...new Set([...this.secrets, ...forms])].sort((a, b) => b.length - a.length);
   }
 

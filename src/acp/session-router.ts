@@ -22,6 +22,7 @@ export function callOf({ requestId, signal }: RequestContext): Call {
 /** Sends what an agent says to the chat whose session it names. */
 export class SessionRouter {
   private readonly routes = new Map<string, Route>();
+  private readonly forgotten = new Set<string>();
   private readonly openings = new Map<Promise<unknown>, SessionClient>();
   /** Updates that came before the response that tells us their session's id. */
   private early: { sessionId: string; update: Update }[] = [];
@@ -41,20 +42,29 @@ export class SessionRouter {
       for (const update of updates) client.update(update);
       return sessionId;
     });
-    this.openings.set(opened, client);
-    try {
-      return await opened;
-    } catch (error) {
+    return this.onBehalfOf(client, opened).catch((error: unknown) => {
       if (resumed !== undefined) this.forget(resumed);
       throw error;
+    });
+  }
+
+  /** While a request that has no session is open, what the agent asks goes to this client. */
+  async onBehalfOf<Result>(client: SessionClient, request: Promise<Result>): Promise<Result> {
+    this.openings.set(request, client);
+    try {
+      return await request;
     } finally {
-      this.openings.delete(opened);
+      this.openings.delete(request);
       if (this.openings.size === 0) this.early = [];
     }
   }
 
   forget(sessionId: string): void {
-    for (const [id, { root }] of this.routes) if (root === sessionId) this.routes.delete(id);
+    for (const [id, { root }] of this.routes) {
+      if (root !== sessionId) continue;
+      this.routes.delete(id);
+      this.forgotten.add(id);
+    }
   }
 
   update(sessionId: string, update: Update): void {
@@ -70,7 +80,7 @@ export class SessionRouter {
   }
 
   client(sessionId: string): SessionClient {
-    const client = this.routes.get(sessionId)?.client ?? this.onlyOpening();
+    const client = this.routes.get(sessionId)?.client ?? this.onlyOpening(sessionId);
     if (!client) throw RequestError.sessionNotFound(sessionId);
     return client;
   }
@@ -81,7 +91,7 @@ export class SessionRouter {
   ): Promise<acp.RequestPermissionOutcome> {
     const route = this.routes.get(request.sessionId);
     const subagent = route && route.root !== request.sessionId ? request.sessionId : undefined;
-    const client = route?.client ?? this.onlyOpening();
+    const client = route?.client ?? this.onlyOpening(request.sessionId);
     return client?.askPermission(request, callOf(context), subagent) ?? { outcome: 'cancelled' };
   }
 
@@ -94,7 +104,7 @@ export class SessionRouter {
     const client =
       sessionId === undefined
         ? ([...this.openings.values()].at(-1) ?? [...this.routes.values()].at(-1)?.client)
-        : (this.routes.get(sessionId)?.client ?? this.onlyOpening());
+        : (this.routes.get(sessionId)?.client ?? this.onlyOpening(sessionId));
     return client?.askQuestion(request, callOf(context)) ?? { action: 'cancel' };
   }
 
@@ -103,7 +113,7 @@ export class SessionRouter {
   }
 
   /** An agent may need an answer before it can finish opening a session. With one opening, we know whose it is. */
-  private onlyOpening(): SessionClient | undefined {
-    return this.openings.size === 1 ? [...this.openings.values()][0] : undefined;
+  private onlyOpening(sessionId: string): SessionClient | undefined {
+    return this.openings.size === 1 && !this.forgotten.has(sessionId) ? [...this.openings.values()][0] : undefined;
   }
 }

@@ -14,6 +14,8 @@ export interface Launch {
   /** The whole environment. */
   env: Environment;
   cwd: string;
+  /** It is a script that needs `node` on its `PATH`. */
+  needsNode?: boolean;
 }
 
 const LAST_WORDS = { lines: 20, lineLength: 500 };
@@ -23,18 +25,29 @@ function describeExit({ code, signal, error }: Exit): string {
   return signal ? `It was ended by ${signal}.` : `It exited with code ${code}.`;
 }
 
+export async function findProgram({
+  command,
+  cwd,
+  env,
+  needsNode,
+}: Launch): Promise<{ file: string; env: Environment }> {
+  if (!(await stat(cwd).catch(() => undefined))?.isDirectory()) throw new Error(`The folder ${cwd} does not exist.`);
+  const withNode = needsNode ? (await findCommand('node', cwd, env))?.env : env;
+  if (!withNode)
+    throw new Error('It needs Node.js, which was not found. Install it from https://nodejs.org, then try again.');
+  const found = await findCommand(command, cwd, withNode);
+  if (found) return found;
+  const where = /[\\/]/.test(command) ? 'is missing or not executable' : "is not on the editor's PATH or your shell's";
+  throw new Error(
+    `The command "${command}" ${where}. Install the agent, or give its full path in skillet.agents. "Skillet: Add Agent" can install one for you.`,
+  );
+}
+
 /** Finds the program once, and returns a way to start it as often as negotiation needs. */
 export async function stdioTransport(launch: Launch, log: ProtocolLog): Promise<() => Transport> {
-  const { command, args, cwd } = launch;
+  const { args, cwd } = launch;
   log.addSecrets(secretsIn(launch.env, args));
-  if (!(await stat(cwd).catch(() => undefined))?.isDirectory()) throw new Error(`The folder ${cwd} does not exist.`);
-  const found = await findCommand(command, cwd, launch.env);
-  if (!found) {
-    const where = /[\\/]/.test(command)
-      ? 'is missing or not executable'
-      : "is not on the editor's PATH or your shell's";
-    throw new Error(`The command "${command}" ${where}. Install the agent, or give its full path in skillet.agents.`);
-  }
+  const found = await findProgram(launch);
   return () => {
     log.record('skillet', `Starting ${[found.file, ...args].join(' ')}`);
     return attach(new ProcessTree(found.file, args, { cwd, env: found.env }), log);
@@ -82,6 +95,7 @@ function attach(tree: ProcessTree, log: ProtocolLog): Transport {
   });
   const messages: AsyncIterator<AnyMessage, undefined> = inbox[Symbol.asyncIterator]();
   return {
+    takesSecondGreeting: true,
     send(message) {
       const line = JSON.stringify(message);
       log.record('→', line);

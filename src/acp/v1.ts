@@ -7,12 +7,18 @@ import { dig, reasonOf } from '../core/values';
 import type { Agent, AgentFacts, Opening, SessionClient, SessionPage } from './agent';
 import { callOf, SessionRouter } from './session-router';
 import { liftPermission, MODE_OPTION, SessionLift } from './v1-lift';
+import { ServedServers, type DeclaredServer } from './mcp-servers';
+import { signInMethods } from './sign-in-methods';
 
 /** Some agents answer `session/load` while they are still replaying, so a load is over when they fall quiet. */
 const REPLAY = { quietMs: 150, longestMs: 5000 };
 const TURN_OUTPUT = new Set(['agent_message_chunk', 'agent_thought_chunk', 'tool_call', 'plan', 'plan_update']);
 
-export function v1Greeting(clientInfo: v1.Implementation, sharesFiles: boolean): v1.InitializeRequest {
+export function v1Greeting(
+  clientInfo: v1.Implementation,
+  sharesFiles: boolean,
+  isLocal: boolean,
+): v1.InitializeRequest {
   return {
     protocolVersion: 1,
     clientInfo,
@@ -20,6 +26,9 @@ export function v1Greeting(clientInfo: v1.Implementation, sharesFiles: boolean):
       fs: { readTextFile: sharesFiles, writeTextFile: sharesFiles },
       terminal: sharesFiles,
       elicitation: { form: {}, url: {} },
+      auth: { terminal: isLocal },
+      // The form of it from before it was in the protocol, which some agents still look for.
+      _meta: { 'terminal-auth': isLocal },
       plan: {},
       subagents: {},
       session: { compaction: {}, notices: {}, promptSuggestions: {}, configOptions: { boolean: {} } },
@@ -27,8 +36,13 @@ export function v1Greeting(clientInfo: v1.Implementation, sharesFiles: boolean):
   };
 }
 
-function factsOf({ agentInfo, agentCapabilities: capabilities }: v1.InitializeResponse): AgentFacts {
-  const { promptCapabilities: prompt, sessionCapabilities: session, loadSession } = capabilities ?? {};
+function factsOf({ agentInfo, agentCapabilities: capabilities, authMethods }: v1.InitializeResponse): AgentFacts {
+  const {
+    promptCapabilities: prompt,
+    sessionCapabilities: session,
+    mcpCapabilities: mcp,
+    loadSession,
+  } = capabilities ?? {};
   return {
     name: agentInfo?.name ?? '',
     title: agentInfo?.title ?? undefined,
@@ -47,7 +61,12 @@ function factsOf({ agentInfo, agentCapabilities: capabilities }: v1.InitializeRe
       fork: Boolean(session?.fork),
       rename: Boolean(session?.title),
       addRoots: Boolean(session?.additionalDirectories),
+      retry: false,
+      signOut: Boolean(capabilities?.auth?.logout),
     },
+    mcp: { stdio: true, http: Boolean(mcp?.http), sse: Boolean(mcp?.sse), acp: Boolean(mcp?.acp) },
+    signInMethods: signInMethods(authMethods),
+    advertised: { protocolVersion: 1, capabilities },
   };
 }
 
@@ -64,7 +83,8 @@ class V1Agent implements Agent {
   private readonly router = new SessionRouter();
   private readonly sessions = new Map<string, Session>();
   private readonly agent: v1.ClientContext;
-  private offered?: v1.SessionCapabilities;
+  private readonly served = new ServedServers();
+  private offered?: v1.AgentCapabilities;
 
   constructor(stream: v1.Stream, greeting: v1.InitializeRequest) {
     const app = v1
@@ -79,6 +99,7 @@ class V1Agent implements Agent {
         const answer = await this.router.askQuestion(context.params as acp.CreateElicitationRequest, context);
         return answer as v1.CreateElicitationResponse;
       })
+      .onRequest('mcp/message', this.served.provider.handleRequest)
       .onNotification('elicitation/complete', ({ params }) => this.router.completeQuestion(params.elicitationId));
     if (greeting.clientCapabilities?.terminal) serveFilesAndTerminals(app, this.router);
     ({ agent: this.agent, closed: this.closed } = app.connect(stream));
@@ -87,7 +108,7 @@ class V1Agent implements Agent {
   async initialize(greeting: v1.InitializeRequest): Promise<void> {
     const response = await this.agent.request('initialize', greeting);
     this.facts = factsOf(response);
-    this.offered = response.agentCapabilities?.sessionCapabilities;
+    this.offered = response.agentCapabilities;
   }
 
   open(opening: Opening, client: SessionClient): Promise<string> {
@@ -159,7 +180,7 @@ class V1Agent implements Agent {
     this.router.forget(sessionId);
     const wasWorking = this.sessions.get(sessionId)?.turn !== undefined;
     this.sessions.delete(sessionId);
-    if (this.offered?.close) await this.agent.request('session/close', { sessionId });
+    if (this.offered?.sessionCapabilities?.close) await this.agent.request('session/close', { sessionId });
     else if (wasWorking) await this.cancel(sessionId);
   }
 
@@ -173,6 +194,21 @@ class V1Agent implements Agent {
 
   async rename(sessionId: string, title: string): Promise<void> {
     await this.agent.request('session/set_title', { sessionId, title });
+  }
+
+  async signIn(methodId: string, client: SessionClient, cancellationSignal: AbortSignal): Promise<void> {
+    await this.router.onBehalfOf(
+      client,
+      this.agent.request('authenticate', { methodId }, { cancellationSignal, stopWaitingOnCancel: true }),
+    );
+  }
+
+  async signOut(): Promise<void> {
+    await this.agent.request('logout', {});
+  }
+
+  async signInState(): Promise<string | undefined> {
+    return this.offered?.auth?.status ? (await this.agent.request('auth/status', {})).state : undefined;
   }
 
   private session(sessionId: string): Session {
@@ -194,11 +230,13 @@ class V1Agent implements Agent {
 
   private async setUp(opening: Opening): Promise<v1.NewSessionResponse> {
     const { cwd, additionalDirectories } = opening;
-    const place = { cwd, mcpServers: [], ...(additionalDirectories.length > 0 && { additionalDirectories }) };
+    const mcpServers = this.served.declare(this.agent, opening.mcpServers).map(toV1Server);
+    const place = { cwd, mcpServers, ...(additionalDirectories.length > 0 && { additionalDirectories }) };
     if (opening.how === 'new') return this.agent.request('session/new', place);
     const { sessionId } = opening;
     if (opening.how === 'fork') return this.agent.request('session/fork', { ...place, sessionId });
-    const method = opening.how === 'resume' && this.offered?.resume ? 'session/resume' : 'session/load';
+    const method =
+      opening.how === 'resume' && this.offered?.sessionCapabilities?.resume ? 'session/resume' : 'session/load';
     const response = await this.agent.request(method, { ...place, sessionId });
     const session = this.session(sessionId);
     for (
@@ -211,6 +249,13 @@ class V1Agent implements Agent {
     }
     return { ...response, sessionId };
   }
+}
+
+/** In v1 a stdio server has no `type`, and agents silently drop one that lacks `args` or `env`. */
+function toV1Server(server: DeclaredServer): v1.McpServer {
+  if (server.type !== 'stdio') return server as v1.McpServer;
+  const { name, command, args, env } = server;
+  return { name, command, args, env };
 }
 
 function serveFilesAndTerminals(app: v1.ClientApp, router: SessionRouter): void {

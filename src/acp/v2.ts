@@ -1,20 +1,25 @@
-import { randomUUID } from 'node:crypto';
 import { StringDecoder } from 'node:string_decoder';
 import { client, type ClientContext, type Stream } from '@agentclientprotocol/sdk/experimental/v2/unstable';
 import { known, promptAbilities, type acp } from '../core/protocol';
 import type { Update } from '../core/session/update';
 import type { Agent, AgentFacts, Opening } from './agent';
 import { SessionRouter } from './session-router';
+import { ServedServers, type DeclaredServer } from './mcp-servers';
+import { signInMethods } from './sign-in-methods';
 
-export function v2Greeting(info: acp.Implementation): acp.InitializeRequest {
+export function v2Greeting(info: acp.Implementation, isLocal: boolean): acp.InitializeRequest {
   return {
     protocolVersion: 2,
     info,
-    capabilities: { elicitation: { form: {}, url: {} }, session: { commands: { skill: {} }, promptSuggestions: {} } },
+    capabilities: {
+      ...(isLocal && { auth: { terminal: {} } }),
+      elicitation: { form: {}, url: {} },
+      session: { commands: { skill: {} }, promptSuggestions: {} },
+    },
   };
 }
 
-function factsOf({ info, capabilities }: acp.InitializeResponse): AgentFacts {
+function factsOf({ info, capabilities, authMethods }: acp.InitializeResponse): AgentFacts {
   const session = capabilities?.session;
   return {
     name: info.name,
@@ -29,7 +34,17 @@ function factsOf({ info, capabilities }: acp.InitializeResponse): AgentFacts {
       fork: Boolean(session?.fork),
       rename: Boolean(session?.title),
       addRoots: Boolean(session?.additionalDirectories),
+      retry: true,
+      signOut: Boolean(authMethods?.length),
     },
+    mcp: {
+      stdio: Boolean(session?.mcp?.stdio),
+      http: Boolean(session?.mcp?.http),
+      sse: false,
+      acp: Boolean(session?.mcp?.acp),
+    },
+    signInMethods: signInMethods(authMethods),
+    advertised: { protocolVersion: 2, capabilities },
   };
 }
 
@@ -53,9 +68,17 @@ function terminalDecoder(): (sessionId: string, raw: acp.SessionUpdate) => Updat
   };
 }
 
-async function setUp(agent: ClientContext, opening: Opening): Promise<acp.NewSessionResponse> {
+async function setUp(
+  agent: ClientContext,
+  opening: Opening,
+  servers: DeclaredServer[],
+): Promise<acp.NewSessionResponse> {
   const { cwd, additionalDirectories } = opening;
-  const place = { cwd, mcpServers: [], ...(additionalDirectories.length > 0 && { additionalDirectories }) };
+  const place = {
+    cwd,
+    mcpServers: servers as acp.McpServer[],
+    ...(additionalDirectories.length > 0 && { additionalDirectories }),
+  };
   if (opening.how === 'new') return agent.request('session/new', place);
   const { sessionId } = opening;
   if (opening.how === 'fork') return agent.request('session/fork', { ...place, sessionId });
@@ -74,6 +97,7 @@ function setupUpdates({ configOptions, availableCommands, _meta }: acp.NewSessio
 export async function attachV2(stream: Stream, greeting: acp.InitializeRequest): Promise<Agent> {
   const router = new SessionRouter();
   const decode = terminalDecoder();
+  const served = new ServedServers();
   const { agent, closed } = client({ name: 'skillet' })
     .onNotification('session/update', ({ params }) =>
       router.update(params.sessionId, decode(params.sessionId, params.update)),
@@ -83,18 +107,20 @@ export async function attachV2(stream: Stream, greeting: acp.InitializeRequest):
     }))
     .onRequest('elicitation/create', (context) => router.askQuestion(context.params, context))
     .onNotification('elicitation/complete', ({ params }) => router.completeQuestion(params.elicitationId))
+    .onRequest('mcp/message', served.provider.handleRequest)
     .connect(stream);
+  const greeted = await agent.request('initialize', greeting);
 
   return {
-    facts: factsOf(await agent.request('initialize', greeting)),
+    facts: factsOf(greeted),
     closed,
     open: (opening, sessionClient) =>
       router.open(opening, sessionClient, async () => {
-        const response = await setUp(agent, opening);
+        const response = await setUp(agent, opening, served.declare(agent, opening.mcpServers));
         return { sessionId: response.sessionId, updates: setupUpdates(response) };
       }),
-    prompt: async (sessionId, prompt) =>
-      (await agent.request('session/prompt', { sessionId, prompt, idempotencyKey: randomUUID() })).messageId,
+    prompt: async (sessionId, prompt, idempotencyKey) =>
+      (await agent.request('session/prompt', { sessionId, prompt, idempotencyKey })).messageId,
     cancel: (sessionId) => agent.notify('session/cancel', { sessionId }),
     async cancelToolCall(sessionId, toolCallId) {
       await agent.request('tool_call/cancel', { sessionId, toolCallId });
@@ -115,6 +141,17 @@ export async function attachV2(stream: Stream, greeting: acp.InitializeRequest):
     async delete(sessionId) {
       await agent.request('session/delete', { sessionId });
     },
+    async signIn(methodId, sessionClient, cancellationSignal) {
+      await router.onBehalfOf(
+        sessionClient,
+        agent.request('auth/login', { methodId }, { cancellationSignal, stopWaitingOnCancel: true }),
+      );
+    },
+    async signOut() {
+      await agent.request('auth/logout', {});
+    },
+    signInState: async () =>
+      greeted.capabilities?.auth?.status ? (await agent.request('auth/status', {})).state : undefined,
     async rename(sessionId, title) {
       await agent.request('session/set_title', { sessionId, title });
     },

@@ -19,6 +19,8 @@ export type HostMessage =
   | { type: 'snapshot'; serial: number; chat: ChatSnapshot }
   | { type: 'patches'; serial: number; patches: Patch[] }
   | { type: 'tabs'; tabs: ChatTab[] }
+  /** Set while the user has no agent of their own: the titles of those found on `PATH`. */
+  | { type: 'offers'; found?: string[] }
   | { type: 'mentions'; query: string; mentions: Mention[] }
   | { type: 'focus'; on: 'composer' | 'find' | 'request' };
 
@@ -30,12 +32,20 @@ export type Answer =
   | { action: 'decline' | 'cancel' };
 
 /** The editor's commands that a button in the chat may run. */
-export const VIEW_COMMANDS = ['showLog', 'openSettings', 'manageTrust', 'newChat'] as const;
+export const VIEW_COMMANDS = [
+  'showLog',
+  'openSettings',
+  'manageTrust',
+  'signIn',
+  'addAgent',
+  'browseRegistry',
+  'importAgents',
+] as const;
 
 /** What the user does in one chat. */
 export type ChatAction =
   | { type: 'draft' | 'send'; draft: Draft }
-  | { type: 'stop' | 'retry' | 'restart' | 'pickAgent' | 'select' | 'close' | 'attachFiles' }
+  | { type: 'stop' | 'retry' | 'restart' | 'pickAgent' | 'pickFolder' | 'select' | 'close' | 'attachFiles' }
   | { type: 'answer'; requestId: string; answer: Answer }
   | { type: 'queued'; id: string; action: 'edit' | 'remove' | 'sendNow' }
   | { type: 'pickOption'; optionId?: string }
@@ -50,7 +60,7 @@ export type ChatAction =
   | { type: 'findMentions'; query: string }
   | { type: 'attachData'; name: string; mimeType: string; data: string }
   | { type: 'attachUris'; uris: string[] }
-  | { type: 'command'; command: (typeof VIEW_COMMANDS)[number] };
+  | { type: 'command'; command: (typeof VIEW_COMMANDS)[number]; argument?: string };
 
 /** `ready` asks for a snapshot: at the start, and after a gap in the serial numbers. */
 export type ViewMessage = { type: 'ready' } | { type: 'action'; chatId: string; action: ChatAction };

@@ -29,7 +29,7 @@ export class ChatActions {
     const { model } = chat;
     switch (action.type) {
       case 'draft':
-        return model.set({ draft: action.draft, refusal: undefined });
+        return model.editDraft(action.draft);
       case 'send':
         return chat.outbox.send(action.draft);
       case 'stop':
@@ -48,6 +48,8 @@ export class ChatActions {
         return chat.cancelWork(action.rowId);
       case 'pickAgent':
         return this.commands.switchAgent(chat);
+      case 'pickFolder':
+        return this.commands.switchFolder(chat);
       case 'pickOption':
         return pickOption(chat, action.optionId);
       case 'select':
@@ -85,6 +87,7 @@ export class ChatActions {
       case 'command':
         return vscode.commands.executeCommand(
           action.command === 'manageTrust' ? 'workbench.trust.manage' : `skillet.${action.command}`,
+          action.argument,
         );
     }
   }

@@ -1,4 +1,5 @@
 import * as vscode from 'vscode';
+import { ProtocolLog } from '../acp/protocol-log';
 import { chatTitle, exportMarkdown } from '../core/session/text';
 import { reasonOf } from '../core/values';
 import type { Chat } from '../host/chat/chat';
@@ -7,6 +8,7 @@ import type { Chats } from '../host/chats';
 import { pickFromHistory } from './history-picker';
 import { inform, warn } from './messages';
 import { defaultFolder, pickAgent, pickFolder } from './pickers';
+import type { Secrets } from './secrets';
 import type { Views } from './views';
 
 /** What the user does to whole chats: start, switch agent, reopen, rename, fork, export, close and delete. */
@@ -15,6 +17,7 @@ export class ChatCommands {
     private readonly chats: Chats,
     private readonly views: Views,
     private readonly services: ChatServices,
+    private readonly secrets: Secrets,
   ) {}
 
   async newChat(agentId?: string): Promise<void> {
@@ -37,6 +40,12 @@ export class ChatCommands {
     if (picked !== undefined && picked !== agentId) await this.moveDraft(old, picked);
   }
 
+  async switchFolder(old: Chat): Promise<void> {
+    const { agentId, cwd } = old.model.fields;
+    const picked = await pickFolder(this.services.editor.roots());
+    if (picked !== undefined && picked !== cwd) await this.moveDraft(old, agentId, picked);
+  }
+
   /** Until now the workspace's own `defaultAgent` did not count, so a chat that has not begun takes it up. */
   startAfterTrust(): void {
     const { defaultAgent } = this.services.editor.settings();
@@ -46,8 +55,9 @@ export class ChatCommands {
     }
   }
 
-  private moveDraft(old: Chat, agentId: string): Promise<void> {
-    const { cwd, draft } = old.model.fields;
+  /** Starts a chat with an agent in the place of another chat, and takes its draft along. */
+  moveDraft(old: Chat, agentId: string, cwd = old.model.fields.cwd): Promise<void> {
+    const { draft } = old.model.fields;
     const chat = this.chats.create(agentId, cwd, { draft });
     old.model.set({ draft: [] });
     return this.show(chat, old, 'in its place');
@@ -89,10 +99,12 @@ export class ChatCommands {
     else await this.views.reveal(this.chats.fork(source));
   }
 
-  async export({ model }: Chat): Promise<void> {
-    await vscode.window.showTextDocument(
-      await vscode.workspace.openTextDocument({ language: 'markdown', content: exportMarkdown(model) }),
-    );
+  async export({ model, link }: Chat): Promise<void> {
+    // An agent can print its own key, as in the output of `env`.
+    const masker = new ProtocolLog('', () => undefined);
+    masker.addSecrets(await this.secrets.values());
+    const content = masker.mask(link.mask(exportMarkdown(model)));
+    await vscode.window.showTextDocument(await vscode.workspace.openTextDocument({ language: 'markdown', content }));
   }
 
   async close(chat: Chat): Promise<void> {
@@ -121,7 +133,7 @@ export class ChatCommands {
   ): Promise<void> {
     if (!(await confirmDeletion(title))) return;
     const { agents, editor } = this.services;
-    const isReachable = editor.isTrusted() && 'command' in (editor.settings().agents.get(agentId) ?? {});
+    const isReachable = editor.isTrusted() && 'filesystem' in (editor.settings().agents.get(agentId) ?? {});
     const lease = sessionId && isReachable ? agents.lease(agentId, defaultFolder(editor.roots())) : undefined;
     try {
       const path = await letGo();

@@ -1,5 +1,5 @@
 import type * as vscode from 'vscode';
-import type { ChatAction, ChatTab, HostMessage } from '../core/view';
+import type { ChatAction, HostMessage } from '../core/view';
 import type { Chat } from '../host/chat/chat';
 import type { Chats } from '../host/chats';
 import { ViewFeed } from '../host/view-feed';
@@ -7,6 +7,7 @@ import { readViewMessage } from '../host/view-messages';
 import { loadPage } from './page';
 
 export type ActionHandler = (action: ChatAction, chat: Chat, view: ChatView) => void;
+type Standing = Extract<HostMessage, { type: 'tabs' | 'offers' }>;
 type FocusTarget = Extract<HostMessage, { type: 'focus' }>['on'];
 
 /** One webview, in the sidebar or in an editor tab, showing one chat at a time. It holds nothing that can be lost. */
@@ -15,7 +16,7 @@ export class ChatView {
   private readonly feed = new ViewFeed((message) => this.post(message));
   private isReady = false;
   private isVisible = false;
-  private tabs = '[]';
+  private readonly standing = new Map<string, Standing>();
   private wantedFocus?: FocusTarget;
   private stopWatching?: () => void;
 
@@ -54,11 +55,11 @@ export class ChatView {
     return this.isVisible && this.chat !== undefined;
   }
 
-  setTabs(tabs: ChatTab[]): void {
-    const json = JSON.stringify(tabs);
-    if (json === this.tabs) return;
-    this.tabs = json;
-    this.post({ type: 'tabs', tabs });
+  /** Something that the page shows beside its chat. A page that is not ready gets the latest later. */
+  inform(message: Standing): void {
+    if (JSON.stringify(message) === JSON.stringify(this.standing.get(message.type))) return;
+    this.standing.set(message.type, message);
+    this.post(message);
   }
 
   focus(on: FocusTarget): void {
@@ -81,7 +82,7 @@ export class ChatView {
     if (chat.model.fields.connection.phase === 'offline') void chat.start();
     if (!this.isReady) return;
     this.feed.start(chat.model);
-    this.post({ type: 'tabs', tabs: JSON.parse(this.tabs) as ChatTab[] });
+    for (const message of this.standing.values()) this.post(message);
     if (this.wantedFocus) this.focus(this.wantedFocus);
   }
 }

@@ -37,6 +37,9 @@ export async function writeText(path: string, text: string, base?: string): Prom
   }
   // Some agents write to disk and then tell us too. Saving would put the buffer over what they wrote.
   if (document.isDirty && text === saved && (base ?? saved) === saved) return;
+  // The merge would keep the file as it is, and the agent would believe that its text was written.
+  if (text === base && current !== base)
+    throw new Error('The file has changed since the agent last saw it. It must read the file again.');
   await (document.isDirty ? editBuffer(document, merged) : rewriteLines(document, saved, merged));
 }
 

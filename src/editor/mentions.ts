@@ -5,6 +5,7 @@ import * as vscode from 'vscode';
 import type { Attachment } from '../core/draft';
 import type { Mention } from '../core/view';
 import { fileAttachment } from '../host/attachments';
+import { editorQueries } from './queries';
 
 const LIMITS = { files: 100_000, filesShown: 20, symbolsShown: 8, problems: 200 };
 const FILE_LIST_LIFE_MS = 10_000;
@@ -17,8 +18,8 @@ interface Entry {
   shown: Prepared;
 }
 
-function relative(uri: vscode.Uri | string): string {
-  return vscode.workspace.asRelativePath(uri);
+function relative(path: string): string {
+  return vscode.workspace.asRelativePath(path);
 }
 
 async function listWorkspace(): Promise<Entry[]> {
@@ -54,36 +55,16 @@ function toMention({ path, isFolder, shown }: Entry): Mention {
 
 async function findSymbols(query: string): Promise<Mention[]> {
   if (query.length < 2) return [];
-  const search = vscode.commands.executeCommand<vscode.SymbolInformation[]>(
-    'vscode.executeWorkspaceSymbolProvider',
-    query,
-  );
-  const symbols = await Promise.race([search.then(undefined, () => undefined), delay(SYMBOL_PATIENCE_MS, undefined)]);
-  return (symbols ?? [])
-    .filter(({ location }) => location.uri.scheme === 'file')
-    .slice(0, LIMITS.symbolsShown)
-    .map(({ name, location: { uri, range } }) => ({
-      attachment: {
-        type: 'attachment',
-        kind: 'symbol',
-        label: name,
-        path: uri.fsPath,
-        lines: [range.start.line + 1, range.end.line + 1],
-      },
-      detail: `${relative(uri)}:${range.start.line + 1}`,
-    }));
+  const symbols = await Promise.race([editorQueries.symbols(query).catch(() => []), delay(SYMBOL_PATIENCE_MS, [])]);
+  return symbols.slice(0, LIMITS.symbolsShown).map(({ text, path, line = 1, lastLine = line }) => ({
+    attachment: { type: 'attachment', kind: 'symbol', label: text, path, lines: [line, lastLine] },
+    detail: `${relative(path)}:${line}`,
+  }));
 }
 
 function findProblems(query: string): Mention[] {
   if (!'problems'.startsWith(query.toLowerCase())) return [];
-  const lines = vscode.languages.getDiagnostics().flatMap(([uri, diagnostics]) =>
-    diagnostics
-      .filter(({ severity }) => severity <= vscode.DiagnosticSeverity.Warning)
-      .map(({ severity, range, message }) => {
-        const level = severity === vscode.DiagnosticSeverity.Error ? 'error' : 'warning';
-        return `${relative(uri)}:${range.start.line + 1}: ${level}: ${message}`;
-      }),
-  );
+  const lines = editorQueries.problems().map(({ path, line, text }) => `${relative(path)}:${line}: ${text}`);
   const more = lines.length > LIMITS.problems ? [`(and ${lines.length - LIMITS.problems} more)`] : [];
   const text = [...lines.slice(0, LIMITS.problems), ...more].join('\n') || 'There are no errors or warnings.';
   const detail = `${lines.length || 'No'} ${lines.length === 1 ? 'error or warning' : 'errors and warnings'} in the workspace`;
@@ -111,8 +92,7 @@ export class Mentions {
 }
 
 function openFilesFirst(entries: Entry[]): Entry[] {
-  const tabs = vscode.window.tabGroups.all.flatMap((group) => group.tabs);
-  const open = new Set(tabs.map(({ input }) => (input instanceof vscode.TabInputText ? input.uri.fsPath : '')));
+  const open = new Set(editorQueries.openFiles().map(({ path }) => path));
   const others = entries.filter(({ path, shown }) => !open.has(path) && !shown.target.startsWith('.'));
   return [...entries.filter(({ path }) => open.has(path)), ...others.slice(0, LIMITS.filesShown)].slice(
     0,

@@ -17,3 +17,20 @@ export function warn<Button extends string>(text: string, ...buttons: Button[]):
 export function withoutIcons(text: string): string {
   return text.replaceAll('$(', '\\$(');
 }
+
+/** Runs a task under a notification with Cancel. A task that fails because it was cancelled is no error. */
+export async function withProgress(
+  title: string,
+  task: (job: { signal: AbortSignal; report: (message: string) => void }) => Promise<void>,
+): Promise<void> {
+  const options = { location: vscode.ProgressLocation.Notification, title: plain(title), cancellable: true };
+  await vscode.window.withProgress(options, (progress, token) => {
+    const canceller = new AbortController();
+    token.onCancellationRequested(() => canceller.abort());
+    return task({ signal: canceller.signal, report: (message) => progress.report({ message: plain(message) }) }).catch(
+      (error: unknown) => {
+        if (!canceller.signal.aborted) throw error;
+      },
+    );
+  });
+}

@@ -3,7 +3,7 @@ export const CHAT_VIEW = 'skillet.chat';
 export const CHAT_PANEL = 'skillet.chatPanel';
 export const SKILLS_VIEW = 'skillet.skills';
 
-export const COMMANDS = [
+const CHAT_COMMANDS = [
   'focusChat',
   'newChat',
   'selectAgent',
@@ -31,4 +31,20 @@ export const COMMANDS = [
   'fixSkill',
 ] as const;
 
-export type Commands = Record<(typeof COMMANDS)[number], (...args: unknown[]) => unknown>;
+const SETUP_COMMANDS = [
+  'addAgent',
+  'browseRegistry',
+  'importAgents',
+  'tryDemo',
+  'signIn',
+  'signOut',
+  'setSecret',
+  'deleteSecret',
+  'checkAgent',
+] as const;
+
+export const COMMANDS = [...CHAT_COMMANDS, ...SETUP_COMMANDS];
+
+type Handlers<Names extends readonly string[]> = Record<Names[number], (...args: unknown[]) => unknown>;
+export type Commands = Handlers<typeof CHAT_COMMANDS>;
+export type SetupCommands = Handlers<typeof SETUP_COMMANDS>;

@@ -56,7 +56,8 @@ export async function openSkill(chat: ChatState, chip: SkillChip): Promise<void>
 export async function openLink(chat: ChatState, href: string): Promise<void> {
   const link = parseLink(href);
   if (link?.kind === 'file') await openAgentPath(chat, link.path, link.line);
-  else if (link) await vscode.env.openExternal(vscode.Uri.parse(link.url));
+  // A Uri would decode the escapes in the query, which breaks a signed or sign-in link. The editor takes a string too.
+  else if (link) await vscode.env.openExternal(link.url as unknown as vscode.Uri);
 }
 
 export async function openAttachment({ path, lines, text, label }: Attachment, scratch: Scratch): Promise<void> {

@@ -1,6 +1,7 @@
 import { homedir } from 'node:os';
 import { basename } from 'node:path';
 import * as vscode from 'vscode';
+import { publicAddress } from '../acp/remote';
 import type { ConfigOption } from '../core/session/state';
 import type { Chat } from '../host/chat/chat';
 import { agentTitle, DEMO_AGENT_ID, type Settings } from '../host/settings';
@@ -14,18 +15,24 @@ export function separator(label: string): vscode.QuickPickItem {
   return { label, kind: vscode.QuickPickItemKind.Separator };
 }
 
-/** Resolves to an agent's id, or to undefined if the user cancelled or went to the settings. */
-export async function pickAgent({ agents }: Settings, currentId: string): Promise<string | undefined> {
-  const items: (vscode.QuickPickItem & { id?: string })[] = [...agents].map(([id, agent]) => ({
+/** Resolves to an agent's id, or to undefined if the user cancelled or went to add one. */
+export async function pickAgent(settings: Settings, currentId: string): Promise<string | undefined> {
+  const items: (vscode.QuickPickItem & { id?: string })[] = [...settings.agents].map(([id, agent]) => ({
     id,
-    label: withoutIcons(agentTitle(id)),
+    label: withoutIcons(agentTitle(settings, id)),
     iconPath: 'problem' in agent ? new vscode.ThemeIcon('warning') : tick(id === currentId),
     description:
-      'problem' in agent ? agent.problem : id === DEMO_AGENT_ID ? 'Built in, with no model' : basename(agent.command),
+      'problem' in agent
+        ? agent.problem
+        : id === DEMO_AGENT_ID
+          ? 'Built in, with no model'
+          : 'url' in agent
+            ? publicAddress(agent.url)
+            : basename(agent.command),
   }));
   items.push(separator(''), { label: 'Add an Agent…', iconPath: new vscode.ThemeIcon('add') });
   const picked = await vscode.window.showQuickPick(items, { placeHolder: 'Choose an agent' });
-  if (picked && picked.id === undefined) await vscode.commands.executeCommand('skillet.openSettings');
+  if (picked && picked.id === undefined) await vscode.commands.executeCommand('skillet.addAgent');
   return picked?.id;
 }
 

@@ -2,22 +2,28 @@ import { homedir } from 'node:os';
 import { join } from 'node:path';
 import * as vscode from 'vscode';
 import type { EditorPort } from '../host/editor-port';
-import { readSettings, type AgentSettings } from '../host/settings';
+import type { InstalledAgents } from '../host/registry/installed-agents';
+import { DEMO_AGENT_ID, readSettings, type Program } from '../host/settings';
 import { readText, writeText } from './documents';
+import { editorQueries } from './queries';
+import type { Secrets } from './secrets';
 
 const LOG_BATCH_MS = 100;
 
-function demoAgent({ extensionPath, globalStorageUri }: vscode.ExtensionContext): AgentSettings {
+/** One of our bundles, run by the editor's own Node, so that it needs nothing installed. */
+export function bundledProgram({ extensionPath }: vscode.ExtensionContext, name: string, ...args: string[]): Program {
   return {
-    // The editor's own Node, so that the demo needs nothing installed.
     command: process.execPath,
-    args: [
-      join(extensionPath, 'dist', 'demo-agent.js'),
-      `--skills=${join(extensionPath, 'media', 'skills')}`,
-      `--state=${join(globalStorageUri.fsPath, 'demo')}`,
-    ],
+    args: [join(extensionPath, 'dist', name), ...args],
     env: { ELECTRON_RUN_AS_NODE: '1' },
-    filesystem: { shared: true, mappings: [] },
+  };
+}
+
+function demoAgent(context: vscode.ExtensionContext): Program & { title: string } {
+  const skills = `--skills=${join(context.extensionPath, 'media', 'skills')}`;
+  return {
+    title: 'Demo',
+    ...bundledProgram(context, 'demo-agent.js', skills, `--state=${join(context.globalStorageUri.fsPath, 'demo')}`),
   };
 }
 
@@ -30,7 +36,13 @@ function batchedLog(channel: vscode.OutputChannel): (line: string) => void {
   };
 }
 
-export function createEditorPort(context: vscode.ExtensionContext, channel: vscode.OutputChannel): EditorPort {
+export function createEditorPort(
+  context: vscode.ExtensionContext,
+  channel: vscode.OutputChannel,
+  secrets: Secrets,
+  installed: InstalledAgents,
+): EditorPort {
+  const accepted = new Set<string>();
   const roots = (): string[] =>
     (vscode.workspace.workspaceFolders ?? []).filter(({ uri }) => uri.scheme === 'file').map(({ uri }) => uri.fsPath);
   return {
@@ -39,10 +51,21 @@ export function createEditorPort(context: vscode.ExtensionContext, channel: vsco
     settings() {
       const configuration = vscode.workspace.getConfiguration('skillet');
       const variables = { home: homedir(), workspaceFolder: roots()[0], env: process.env };
-      return readSettings((key) => configuration.get(key), variables, demoAgent(context));
+      return readSettings(
+        (key) => configuration.get(key),
+        variables,
+        new Map([...installed.programs(), [DEMO_AGENT_ID, demoAgent(context)]]),
+      );
     },
     readText,
     writeText,
+    secret: (name, question) => secrets.getOrAsk(name, question),
+    async confirm(warning, action) {
+      if (!accepted.has(warning) && (await vscode.window.showWarningMessage(warning, { modal: true }, action)))
+        accepted.add(warning);
+      return accepted.has(warning);
+    },
+    queries: editorQueries,
     log: batchedLog(channel),
   };
 }

@@ -7,6 +7,7 @@ import { AgentPool } from '../host/agent-pool';
 import { AuditLog } from '../host/audit-log';
 import { ChatStore } from '../host/chat-store';
 import { Chats } from '../host/chats';
+import { InstalledAgents } from '../host/registry/installed-agents';
 import { RememberedPicks } from '../host/remembered-picks';
 import { SkillFolders, skillFoldersUnder } from '../host/skill-folders';
 import { announceChats, followAgent } from './attention';
@@ -14,10 +15,12 @@ import { ChatActions } from './chat-actions';
 import { ChatCommands } from './chat-commands';
 import { createCommands } from './commands';
 import { warn } from './messages';
-import type { Commands } from './names';
+import type { Commands, SetupCommands } from './names';
 import { defaultFolder } from './pickers';
-import { createEditorPort } from './port';
+import { bundledProgram, createEditorPort } from './port';
 import { Scratch } from './scratch';
+import { Secrets } from './secrets';
+import { createSetupCommands } from './setup/commands';
 import { SkillsView } from './skills-view';
 import { Views } from './views';
 
@@ -26,7 +29,7 @@ const TRUSTED_SETTINGS_DELAY_MS = 1000;
 export interface Skillet {
   views: Views;
   skillsView: SkillsView;
-  commands: Commands;
+  commands: Commands & SetupCommands;
   shutDown(): Promise<void>;
 }
 
@@ -36,12 +39,15 @@ export async function createSkillet(
 ): Promise<Skillet> {
   const storage = context.globalStorageUri.fsPath;
   const channel = vscode.window.createOutputChannel('Skillet');
-  const editor = createEditorPort(context, channel);
+  const secrets = new Secrets(context);
+  const installed = new InstalledAgents(join(storage, 'agents'));
+  const editor = createEditorPort(context, channel, secrets, installed);
   const log = (message: string): void => editor.log(message);
   const report = (error: unknown): void => void warn(reasonOf(error));
   const services = {
     editor,
     home: homedir(),
+    mcpRelay: bundledProgram(context, 'mcp-relay.js'),
     agents: new AgentPool(editor, digText(context.extension.packageJSON, 'version') ?? ''),
     skillFolders: new SkillFolders(log),
     audit: new AuditLog(join(storage, 'audit.jsonl'), log),
@@ -52,7 +58,7 @@ export async function createSkillet(
     chats.create(editor.settings().defaultAgent, defaultFolder(editor.roots())),
   );
   const scratch = new Scratch();
-  const chatCommands = new ChatCommands(chats, views, services);
+  const chatCommands = new ChatCommands(chats, views, services, secrets);
   const actions = new ChatActions(chats, views, chatCommands, scratch, join(storage, 'attachments'));
   views.onAction = (action, chat, view) => void actions.run(action, chat, view).catch(report);
   chats.opened.on((chat) => followAgent(chat, views));
@@ -81,7 +87,10 @@ export async function createSkillet(
   return {
     views,
     skillsView: new SkillsView(views, services.skillFolders, skillsChanged),
-    commands: createCommands(chats, views, chatCommands, services, channel),
+    commands: {
+      ...createCommands(chats, views, chatCommands, services, channel),
+      ...createSetupCommands({ context, services, chats, views, chatCommands, secrets, installed }),
+    },
     shutDown: () => chats.shutDown(),
   };
 }

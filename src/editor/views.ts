@@ -18,6 +18,7 @@ export class Views {
   private readonly panels = new Map<Chat, { view: ChatView; host: vscode.WebviewPanel }>();
   /** The chat in an editor tab, if the user was there more lately than in the sidebar. */
   private lastUsedPanel?: Chat;
+  private offers?: string[];
   private remembered = '';
 
   constructor(
@@ -41,6 +42,12 @@ export class Views {
   /** The chat that commands act on. */
   get current(): Chat {
     return this.lastUsedPanel ?? this.chatForSidebar();
+  }
+
+  /** The agents that an empty chat offers to a user who has none. */
+  offer(found: string[] | undefined): void {
+    this.offers = found;
+    this.update();
   }
 
   isInSight(chat: Chat): boolean {
@@ -155,7 +162,8 @@ export class Views {
       else host.dispose();
     }
     if (this.sidebar) {
-      this.sidebar.view.setTabs(tabs);
+      this.sidebar.view.inform({ type: 'tabs', tabs });
+      this.sidebar.view.inform({ type: 'offers', found: this.offers });
       const calling = tabs.filter(
         ({ id, status }) =>
           status === 'unread' || (status === 'waiting' && !this.isInSight(this.chats.get(id) as Chat)),

@@ -2,13 +2,16 @@ import { startAgent, type AgentRun } from '../acp/connect';
 import { ProtocolLog } from '../acp/protocol-log';
 import type { EditorPort } from './editor-port';
 import { agentSettings, type AgentSettings } from './settings';
+import { transportFor } from './endpoint';
 
 /** A claim on a running agent. The agent stops when its last lease is released. */
 export interface Lease {
   run: AgentRun;
   settings: AgentSettings;
   /** Hides this agent's secrets in a text. */
-  mask(text: string): string;
+  mask: (text: string) => string;
+  /** Adds to those secrets. */
+  hide: (secrets: string[]) => void;
   release(): void;
 }
 
@@ -41,7 +44,13 @@ export class AgentPool {
       if (isHeld && --running.leases === 0) void this.stop(running);
       isHeld = false;
     };
-    return { run: running.run, settings, mask: (text) => running.log.mask(text), release };
+    return {
+      run: running.run,
+      settings,
+      mask: (text) => running.log.mask(text),
+      hide: (secrets) => running.log.addSecrets(secrets),
+      release,
+    };
   }
 
   /** Stops one agent's processes, or all. */
@@ -51,10 +60,11 @@ export class AgentPool {
   }
 
   private start(key: string, agentId: string, settings: AgentSettings, cwd: string): Running {
-    const { command, args, env, protocolVersion, filesystem } = settings;
+    const { protocolVersion, filesystem } = settings;
     const log = new ProtocolLog(agentId, (line) => this.editor.log(line));
     const run = startAgent({
-      launch: { command, args, cwd, env: { ...inheritedEnvironment(), ...env } },
+      prepare: () => transportFor(settings, cwd, this.editor, log),
+      isLocal: 'command' in settings,
       protocolVersion,
       sharesFiles: filesystem.shared,
       clientVersion: this.clientVersion,
@@ -74,9 +84,4 @@ export class AgentPool {
     await running.run.stop();
     this.alive.delete(running);
   }
-}
-
-/** The extension host's own switches would turn any Electron app that an agent starts into plain Node. */
-export function inheritedEnvironment(): NodeJS.ProcessEnv {
-  return Object.fromEntries(Object.entries(process.env).filter(([name]) => name !== 'ELECTRON_RUN_AS_NODE'));
 }

@@ -57,7 +57,15 @@ export class Chats {
 
   create(agentId: string, cwd: string, extra: Partial<SavedFields> = {}): Chat {
     const picks = this.services.picks.of(agentId);
-    const saved = { agentId, agentTitle: agentTitle(agentId), cwd, epoch: 0, draft: [], queue: [], picks };
+    const saved = {
+      agentId,
+      agentTitle: agentTitle(this.services.editor.settings(), agentId),
+      cwd,
+      epoch: 0,
+      draft: [],
+      queue: [],
+      picks,
+    };
     const chat = this.add({ fields: initialFields(randomUUID(), saved), rows: [] });
     chat.model.set(extra);
     return chat;
@@ -71,9 +79,17 @@ export class Chats {
   async load(path: string): Promise<Chat> {
     const { state, version } = await this.store.load(path);
     const { fields, rows } = state.snapshot();
-    // Two windows may each have carried one chat on, which leaves two files with one id.
+    // Two windows may each have carried one chat on, which leaves two files with one id and one session.
     const id = this.open.has(fields.id) ? randomUUID() : fields.id;
-    return this.writing(path) ?? this.add({ fields: { ...fields, id }, rows }, version);
+    const loaded = this.writing(path);
+    if (loaded) return loaded;
+    const { agentId, sessionId } = fields;
+    const isTaken =
+      sessionId !== undefined &&
+      this.all.some(({ model }) => model.fields.agentId === agentId && model.fields.sessionId === sessionId);
+    const chat = this.add({ fields: { ...fields, id, ...(isTaken && { sessionId: undefined }) }, rows }, version);
+    if (isTaken) chat.link.forkOf = sessionId;
+    return chat;
   }
 
   /** A copy that goes its own way from here. The agent must be able to fork. */
@@ -116,13 +132,18 @@ export class Chats {
     return entry.writer.path;
   }
 
-  /** Every chat on the agent lets go first, so that none reports the end of the process as a crash. */
-  async restartAgent(agentId: string): Promise<void> {
+  /** Every chat on the agent lets go first, so that none reports the end of the process as a crash. Resolves to them. */
+  async stopAgent(agentId: string): Promise<Chat[]> {
     const affected = this.all.filter(
       ({ model }) => model.fields.agentId === agentId && model.fields.connection.phase !== 'offline',
     );
     for (const chat of affected) chat.outbox.abandon();
     await Promise.all([...affected.map((chat) => chat.link.disconnect()), this.services.agents.stopAll(agentId)]);
+    return affected;
+  }
+
+  async restartAgent(agentId: string): Promise<void> {
+    const affected = await this.stopAgent(agentId);
     await Promise.all(affected.filter(({ id }) => this.open.has(id)).map((chat) => chat.start()));
   }
 

@@ -1,5 +1,29 @@
 import type { Settings } from './settings';
 
+export interface SecretQuestion {
+  prompt: string;
+  isHidden: boolean;
+  suggestion?: string;
+  choices?: string[];
+}
+
+/** Something at a place in a file. Lines and columns count from 1. */
+export interface Finding {
+  path: string;
+  text: string;
+  line?: number;
+  column?: number;
+  lastLine?: number;
+}
+
+export interface EditorQueries {
+  problems(): Finding[];
+  openFiles(): Finding[];
+  selections(): Finding[];
+  symbols(query: string): Promise<Finding[]>;
+  related(relation: 'definitions' | 'references', path: string, line: number, column: number): Promise<Finding[]>;
+}
+
 /** All that the host needs from the editor. */
 export interface EditorPort {
   isTrusted(): boolean;
@@ -13,6 +37,11 @@ export interface EditorPort {
    * the writer started from. Edits made since then are kept, and if they clash with the writer's, it rejects.
    */
   writeText(path: string, text: string, base?: string): Promise<void>;
+  /** A stored secret. If there is none, the user is asked, and the answer is stored. */
+  secret(name: string, question: SecretQuestion): Promise<string | undefined>;
+  /** A yes holds until the window closes. */
+  confirm(warning: string, action: string): Promise<boolean>;
+  readonly queries: EditorQueries;
   /** A line for the output channel. */
   log(line: string): void;
 }

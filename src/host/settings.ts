@@ -1,103 +1,110 @@
 import * as z from 'zod';
+import type { Address } from '../acp/remote';
 import { isAbsolutePath, type Filesystem } from '../core/paths';
 import { isRecord } from '../core/values';
+import { describeIssue, namedWords, words } from './user-json';
+import { expand, type Variables } from './variables';
 
 export const DEMO_AGENT_ID = 'demo';
 
-export interface AgentSettings {
+export interface Program {
   command: string;
   args: string[];
   env: Record<string, string>;
-  protocolVersion?: 1 | 2;
-  filesystem: Filesystem;
+  /** It is a script that needs `node` on its `PATH`. */
+  needsNode?: boolean;
 }
+
+/** Strings may still hold `${secret:NAME}`. */
+export type AgentSettings = (Program | Address) & { title?: string; protocolVersion?: 1 | 2; filesystem: Filesystem };
+
+/** The agents that need no entry in the settings: those installed from the registry, and the demo, which comes last. */
+export type ProvidedAgents = ReadonlyMap<string, Program & { title: string }>;
 
 export interface Settings {
   /** A wrong entry holds the message that says what is wrong, and spoils no other entry. */
   agents: Map<string, AgentSettings | { problem: string }>;
   defaultAgent: string;
   sendSkillsAsInstructions: boolean;
+  editorTools: boolean;
+  /** As the user wrote it. */
+  mcpServers: unknown;
 }
 
-/** What `~` and `${…}` stand for. */
-export interface Variables {
-  home: string;
-  workspaceFolder?: string;
-  env: Record<string, string | undefined>;
-}
-
-const word = z.union([z.string(), z.number(), z.boolean()], 'must be text').transform(String);
-
-const agentSchema = z.strictObject(
-  {
-    command: z.string('must name the program to start').trim().min(1, 'must name the program to start'),
-    args: z.array(word, 'must be a list, such as ["--acp"]').default([]),
-    env: z.record(z.string(), word, 'must be an object of names and values').default({}),
-    protocolVersion: z.literal([1, 2], 'must be 1 or 2').optional(),
-    sharedFilesystem: z.boolean('must be true or false').default(true),
-    pathMappings: z
-      .array(
-        z.strictObject(
-          { agent: z.string('must be a path'), local: z.string('must be a path') },
-          'must have "agent" and "local"',
-        ),
-        'must be a list of { "agent": …, "local": … }',
-      )
-      .default([]),
-  },
-  'must be an object with a "command"',
+const mapping = z.strictObject(
+  { agent: z.string('must be a path'), local: z.string('must be a path') },
+  'must have "agent" and "local"',
 );
+const common = {
+  protocolVersion: z.literal([1, 2], 'must be 1 or 2').optional(),
+  sharedFilesystem: z.boolean('must be true or false').optional(),
+  pathMappings: z.array(mapping, 'must be a list of { "agent": …, "local": … }').default([]),
+};
+const NO_COMMAND = 'must name the program to start';
+const localSchema = z.strictObject(
+  { ...common, command: z.string(NO_COMMAND).trim().min(1, NO_COMMAND).optional(), args: words, env: namedWords },
+  'must be an object with a "command" or a "url"',
+);
+const remoteSchema = z.strictObject({ ...common, url: z.string('must be text').trim(), headers: namedWords });
 
-function expand(text: string, { home, workspaceFolder, env }: Variables): string {
-  return text.replace(
-    /^~(?=$|[\\/])|\$\{(userHome|workspaceFolder|env:(\w+))\}/g,
-    (whole, name?: string, key?: string) => {
-      if (key) return env[key] ?? '';
-      return name === 'workspaceFolder' ? (workspaceFolder ?? whole) : home;
-    },
-  );
-}
+function readAgent(
+  id: string,
+  raw: unknown,
+  variables: Variables,
+  provided?: Program & { title: string },
+): AgentSettings {
+  const where = `The setting skillet.agents.${id}`;
+  const parsed = (isRecord(raw) && 'url' in raw ? remoteSchema : localSchema).safeParse(raw);
+  if (!parsed.success) throw new Error(`${describeIssue(parsed.error, where)}.`);
+  const entry = parsed.data;
+  const fill = (text: string): string => expand(text, variables);
+  const fillAll = (values: Record<string, string>): Record<string, string> =>
+    Object.fromEntries(Object.entries(values).map(([name, value]) => [name, fill(value)]));
 
-function readAgent(id: string, raw: unknown, variables: Variables): AgentSettings | { problem: string } {
-  const complain = (path: readonly PropertyKey[], message: string): { problem: string } => ({
-    problem: `The setting ${['skillet.agents', id, ...path.map(String)].join('.')} ${message}.`,
-  });
-  if (isRecord(raw) && 'url' in raw)
-    return complain(['url'], 'is not supported: this version starts only local commands');
-  const parsed = agentSchema.safeParse(raw);
-  if (!parsed.success) {
-    const stray = parsed.error.issues.find((issue) => issue.code === 'unrecognized_keys');
-    if (stray) return complain([...stray.path, ...stray.keys.slice(0, 1)], 'is not one that Skillet knows');
-    const [issue] = parsed.error.issues;
-    return complain(issue?.path ?? [], issue?.message ?? 'is wrong');
-  }
-  const { command, args, env, protocolVersion, sharedFilesystem, pathMappings } = parsed.data;
-  const mappings = pathMappings.map(({ agent, local }) => ({ agent, local: expand(local, variables) }));
+  const mappings = entry.pathMappings.map(({ agent, local }) => ({ agent, local: fill(local) }));
   const relative = mappings.findIndex(({ agent, local }) => !isAbsolutePath(agent) || !isAbsolutePath(local));
-  if (relative >= 0) return complain(['pathMappings', relative], 'must hold two absolute paths');
-  return {
-    command: expand(command, variables),
-    args: args.map((arg) => expand(arg, variables)),
-    env: Object.fromEntries(Object.entries(env).map(([name, value]) => [name, expand(value, variables)])),
-    protocolVersion,
-    filesystem: { shared: sharedFilesystem, mappings },
+  if (relative >= 0) throw new Error(`${where}.pathMappings.${relative} must hold two absolute paths.`);
+  const shared = {
+    protocolVersion: entry.protocolVersion,
+    filesystem: { shared: entry.sharedFilesystem ?? !('url' in entry), mappings },
   };
+
+  if ('url' in entry) {
+    const url = fill(entry.url);
+    if (!/^(?:http|ws)s?:\/\//i.test(url) || !URL.canParse(url))
+      throw new Error(`${where}.url must start with https://, http://, wss:// or ws://.`);
+    if (new URL(url).username) throw new Error(`${where}.url must not hold a user name. Put credentials in "headers".`);
+    return { ...shared, url, headers: fillAll(entry.headers) };
+  }
+  const [args, env] = [entry.args.map(fill), fillAll(entry.env)];
+  if (entry.command) return { ...shared, command: fill(entry.command), args, env };
+  if (!provided) throw new Error(`${where}.command ${NO_COMMAND}, unless that agent is installed from the registry.`);
+  return { ...shared, ...provided, args: [...provided.args, ...args], env: { ...provided.env, ...env } };
 }
 
 /** `get` reads one key below `skillet.`. The demo is not a default in the setting, because those cannot be removed. */
-export function readSettings(get: (key: string) => unknown, variables: Variables, demo: AgentSettings): Settings {
+export function readSettings(get: (key: string) => unknown, variables: Variables, provided: ProvidedAgents): Settings {
   const raw = get('agents') ?? {};
-  const agents: Settings['agents'] = isRecord(raw)
-    ? new Map(Object.entries(raw).map(([id, agent]) => [id, readAgent(id, agent, variables)]))
-    : new Map([
-        ['skillet.agents', { problem: 'The setting skillet.agents must be an object, with one key for each agent.' }],
-      ]);
-  if (!agents.has(DEMO_AGENT_ID)) agents.set(DEMO_AGENT_ID, demo);
+  const agents: Settings['agents'] = new Map();
+  if (!isRecord(raw))
+    agents.set('skillet.agents', {
+      problem: 'The setting skillet.agents must be an object, with one key for each agent.',
+    });
+  const entries = new Map(Object.entries(isRecord(raw) ? raw : {}));
+  for (const id of new Set([...entries.keys(), ...provided.keys()])) {
+    try {
+      agents.set(id, readAgent(id, entries.has(id) ? entries.get(id) : {}, variables, provided.get(id)));
+    } catch (error) {
+      agents.set(id, { problem: (error as Error).message });
+    }
+  }
   const named = get('defaultAgent');
   return {
     agents,
     defaultAgent: (typeof named === 'string' && named.trim()) || ([...agents.keys()][0] ?? DEMO_AGENT_ID),
     sendSkillsAsInstructions: get('sendSkillsAsInstructions') !== false,
+    editorTools: get('editorTools') !== false,
+    mcpServers: get('mcpServers'),
   };
 }
 
@@ -109,6 +116,7 @@ export function agentSettings({ agents }: Settings, id: string): AgentSettings {
   return agent;
 }
 
-export function agentTitle(id: string): string {
-  return id === DEMO_AGENT_ID ? 'Demo' : id;
+export function agentTitle({ agents }: Settings, id: string): string {
+  const agent = agents.get(id);
+  return (agent && 'title' in agent && agent.title) || id;
 }

@@ -3,21 +3,11 @@ import { basename, dirname, join, relative } from 'node:path';
 import type { DiskSkill, SkillFolder } from '../core/skills/disk-skill';
 import { parseSkillFile, type SkillFile } from '../core/skills/skill-file';
 import { reasonOf } from '../core/values';
+import { decodeText } from './decode-text';
 
 export const SCAN_LIMITS = { depth: 5, folders: 10_000, fileBytes: 2 * 1024 * 1024 };
 /** Folders read at once: enough to hide the latency of a slow disk, and far below the limit on open files. */
 const BATCH = 32;
-
-/** Windows PowerShell writes UTF-16 when asked for a text file. */
-function decodeText(bytes: Buffer): string {
-  const encoding =
-    bytes[0] === 0xff && bytes[1] === 0xfe ? 'utf-16le' : bytes[0] === 0xfe && bytes[1] === 0xff ? 'utf-16be' : 'utf-8';
-  try {
-    return new TextDecoder(encoding, { fatal: true }).decode(bytes);
-  } catch {
-    return new TextDecoder('windows-1252').decode(bytes);
-  }
-}
 
 export async function readSkillFile(path: string): Promise<SkillFile> {
   const facts = await stat(path);

@@ -26,7 +26,7 @@ const answer = z.discriminatedUnion('action', [
 
 const action = z.discriminatedUnion('type', [
   z.object({ type: z.enum(['draft', 'send']), draft }),
-  z.object({ type: z.enum(['stop', 'retry', 'restart', 'pickAgent', 'select', 'close', 'attachFiles']) }),
+  z.object({ type: z.enum(['stop', 'retry', 'restart', 'pickAgent', 'pickFolder', 'select', 'close', 'attachFiles']) }),
   z.object({ type: z.literal('answer'), requestId: text, answer }),
   z.object({ type: z.literal('queued'), id: text, action: z.enum(['edit', 'remove', 'sendNow']) }),
   z.object({ type: z.literal('pickOption'), optionId: text.optional() }),
@@ -40,7 +40,7 @@ const action = z.discriminatedUnion('type', [
   z.object({ type: z.literal('findMentions'), query: text }),
   z.object({ type: z.literal('attachData'), name: text, mimeType: text, data: text }),
   z.object({ type: z.literal('attachUris'), uris: z.array(text) }),
-  z.object({ type: z.literal('command'), command: z.enum(VIEW_COMMANDS) }),
+  z.object({ type: z.literal('command'), command: z.enum(VIEW_COMMANDS), argument: text.optional() }),
 ]);
 
 const message: z.ZodType<ViewMessage> = z.discriminatedUnion('type', [

@@ -178,7 +178,10 @@ test("a -32602 shows the agent's reason and gives the draft back", async () => {
   await chat.frame.getByRole('button', { name: 'Skill alpha, add to the message' }).click();
   await chat.send('now');
   await chat.frame.getByRole('alert').getByText('The agent refused this message: alpha is disabled').waitFor();
-  expect(await chat.draft()).toBe('[alpha] now');
+  await suite.editor.page.waitForTimeout(500);
+  expect([await chat.draft(), await chat.frame.getByRole('alert').count()]).toEqual(['[alpha] now', 1]);
+  await chat.type('!');
+  await chat.frame.getByRole('alert').waitFor({ state: 'detached' });
 });
 
 test('a chip opens through pathMappings, or says why not and offers its path', async () => {

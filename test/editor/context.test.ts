@@ -111,7 +111,7 @@ test('a pasted image, a dropped file and a dropped address become chips, and an 
   ]);
 });
 
-test('in a multi-root workspace the user picks the cwd, and the other root is added', async () => {
+test('L5: in a multi-root workspace the user picks the cwd, and the other root is added', async () => {
   const { editor, agents } = suite;
   await editor.command('File: Save All Files');
   await editor.open(`workspace=${join(editor.profile.folder, 'both.code-workspace')}`);
@@ -120,4 +120,7 @@ test('in a multi-root workspace the user picks the cwd, and the other root is ad
   await expect
     .poll(() => agents.agent.calls('session/new').at(-1))
     .toMatchObject({ cwd: join(editor.profile.folder, 'second'), additionalDirectories: [editor.workspace] });
+  await editor.chat.button('Folder: second').click();
+  await editor.choose('project');
+  await expect.poll(() => agents.agent.calls('session/new').at(-1).cwd).toBe(editor.workspace);
 });

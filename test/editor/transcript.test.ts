@@ -79,6 +79,25 @@ test('P3: a permission shows its command, takes no keystrokes, and is answered b
   await chat.reply('Stopped.');
 });
 
+test('a double click answers one permission, and a request shows all of its arguments', async () => {
+  const { editor, agent, chat } = await begin(suite, 'v2');
+  const answers = [];
+  for (const path of ['first', 'other'])
+    void agent.session
+      .permission({ toolCallId: path, rawInput: { command: 'create', path } })
+      .then((answer) => answers.push(answer));
+  await chat.permission.getByText('"path": "first"').waitFor();
+  await chat.button('Go ahead').hover();
+  await editor.page.mouse.down();
+  await editor.page.mouse.up();
+  await chat.permission.getByText('"path": "other"').waitFor();
+  await chat.button('Go ahead').hover();
+  await editor.page.mouse.down({ clickCount: 2 });
+  await editor.page.mouse.up({ clickCount: 2 });
+  await chat.button('No thanks').click();
+  await expect.poll(() => answers).toEqual(['yes', 'no']);
+});
+
 test.each([
   [
     'v1',
@@ -249,6 +268,19 @@ test("a question is a form that checks its answers, and a link waits for the use
   await chat.frame.getByRole('group', { name: 'Link: Sign in' }).getByText('https://example.com/sign-in').waitFor();
   await chat.button('Decline').click();
   expect(await link).toEqual({ action: 'decline' });
+
+  const url = 'https://example.com/in?to=a%26b%3Dc%2B';
+  const accepted = agent.session.request('elicitation/create', {
+    mode: 'url',
+    message: 'Again',
+    elicitationId: 'f',
+    url,
+  });
+  await chat.button('Open Link').click();
+  // The editor asks before it leaves for a site that is not trusted, and Copy shows where it would have gone.
+  await suite.editor.page.getByRole('dialog').getByRole('button', { name: 'Copy' }).click();
+  expect(await accepted).toEqual({ action: 'accept' });
+  await expect.poll(() => suite.editor.clipboard()).toBe(url);
 });
 
 test('modes and models are pickers', async () => {

@@ -87,6 +87,13 @@ describe('terminal/*', () => {
     });
   });
 
+  test("a subagent's terminal nests under it", async () => {
+    const { agent, chat, call } = await v1Chat();
+    agent.session.update({ sessionUpdate: 'subagent_update', sessionId: 'child' });
+    await call('terminal/create', { sessionId: 'child', command: 'echo' });
+    expect(chat.model.rows[1]).toMatchObject({ kind: 'terminal', parent: 'subagent:child' });
+  });
+
   test('output is cut from the start, between characters', async () => {
     expect(
       await run({

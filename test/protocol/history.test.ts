@@ -64,6 +64,9 @@ describe('resuming', () => {
   ])('says so when the agent has lost the context: %j', async (options, why) => {
     const { chat } = await afterReload(options);
     expect(lines(chat)).toEqual([...TWO_TURNS, `notice: The agent has lost the context of the messages above. ${why}`]);
+    // The old session may only be out of reach for now, so it is given up with the next message.
+    expect(chat.model.fields.sessionId).toBe('session-1');
+    await ask(chat, 'three');
     expect(chat.model.fields.sessionId).toBe('session-2');
   });
 
@@ -95,6 +98,29 @@ describe('resuming', () => {
     ]);
   });
 
+  test('a session that is still working shows as working', async () => {
+    const { chat } = await afterReload({}, (agent) => {
+      agent.handlers['session/resume'] = ({ sessionId }, process) => {
+        const response = agent.open(process, sessionId);
+        agent.session.update({ sessionUpdate: 'state_update', state: 'running' });
+        return response;
+      };
+    });
+    expect(chat.model.fields.turn).toBe('running');
+  });
+
+  test('an import that was cut off is replayed again, whole', async () => {
+    const { host, agent } = await chatWith();
+    replaying('session/resume', 'before')(agent);
+    const chat = host.chats.create('agent', host.workspace, { sessionId: 'old', imported: true });
+    chat.model.commit({
+      op: 'row',
+      row: { kind: 'user', id: '0/user:u-one', content: [{ type: 'text', text: 'one' }] },
+    });
+    await host.start(chat);
+    expect([lines(chat), chat.model.fields.imported]).toEqual([TWO_TURNS, undefined]);
+  });
+
   test('a fork goes its own way, and a rename reaches the agent', async () => {
     const { host, agent, chat } = await chatWith({
       capabilities: { fork: {}, title: {} },
@@ -113,7 +139,7 @@ describe('resuming', () => {
     ]);
     expect([agent.calls('session/fork')[0].sessionId, agent.calls('session/set_title')]).toEqual([
       'session-1',
-      [{ sessionId: 'session-2', title: 'Mine' }],
+      ['one (fork)', 'Mine'].map((title) => ({ sessionId: 'session-2', title })),
     ]);
   });
 });
@@ -186,6 +212,8 @@ describe('the store', () => {
         .replaceAll('user: ', ''),
     );
     expect(prompts.sort()).toEqual(['shared,a1,a2', 'shared,b1,b2']);
+    for (const loaded of stored) await ask(loaded, 'apart');
+    expect(new Set(stored.map(({ model }) => model.fields.sessionId)).size).toBe(2);
   });
 
   test('keeps one file for a chat, none for an empty one, and searches their content', async () => {

@@ -38,6 +38,18 @@ describe.each([1, 2])('v%i', (version) => {
     expect(lines(await reloaded.newChat())).toEqual([]);
   });
 
+  test('a restart does not undo what the agent has since set itself', async () => {
+    const host = new Host();
+    const agent = await host.fake({ version });
+    withModels(agent, ['a', 'b']);
+    const chat = await host.newChat();
+    await chat.pickOption('model', 'b');
+    agent.session.update({ sessionUpdate: 'config_option_update', ...agent.setup });
+    await expect.poll(() => chat.model.fields.options[0].value).toBe('a');
+    await host.chats.restartAgent('agent');
+    expect(chat.model.fields.options[0].value).toBe('a');
+  });
+
   test('a form takes only a valid answer, and a link only a web address', async () => {
     const { agent, chat } = await chatWith({ version });
     const requestedSchema = {

@@ -140,16 +140,6 @@ describe('the command', () => {
       [{ type: 'text', text: 'Hi' }],
     ]);
   });
-
-  test('a signed-out agent says so', async () => {
-    const { chat } = await chatWith({
-      handlers: { 'session/new': () => Promise.reject(rpcError(-32000, 'Authentication required')) },
-    });
-    expect(connection(chat)).toMatchObject({
-      title: 'The agent is signed out',
-      reason: expect.stringMatching(/^Authentication required\. Sign in/),
-    });
-  });
 });
 
 describe('L10: an agent that ignores end of input and SIGTERM, with a grandchild', () => {

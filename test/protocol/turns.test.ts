@@ -182,6 +182,28 @@ describe.each([1, 2])('v%i', (version) => {
     expect([agent.prompts.map(shown), shown(chat.model.fields.draft)]).toEqual([['slow', 'urgent', 'later'], 'edit']);
   });
 
+  test('after Stop the queue waits, however the agent words the end', async () => {
+    const { agent, chat } = await chatWith({
+      version,
+      onPrompt: (session) => (session.say('Busy'), session.cancelled.then(() => 'end_turn')),
+    });
+    for (const words of ['first', 'queued']) chat.outbox.send([text(words)]);
+    await expect.poll(() => lines(chat)).toContain('agent: Busy');
+    chat.outbox.stop();
+    await idle(chat);
+    expect([agent.prompts.length, chat.model.fields.queue.length]).toEqual([1, 1]);
+  });
+
+  test("a closed chat's late request reaches no other chat", async () => {
+    const { host, agent, chat } = await chatWith({ version });
+    agent.handlers['session/new'] = never;
+    const opening = host.chats.create('agent', host.workspace);
+    void opening.start();
+    await expect.poll(() => agent.calls('session/new')).toHaveLength(2);
+    await host.chats.close(chat);
+    expect([await agent.session.permission({ toolCallId: 't' }), lines(opening)]).toEqual(['cancelled', []]);
+  });
+
   test('P2: an agent that ignores Stop can be restarted, and nothing is lost', async () => {
     const { host, agent, chat } = await chatWith({ version, onPrompt: (session) => (session.say('Busy'), never()) });
     for (const words of ['first', 'queued']) chat.outbox.send([text(words)]);

@@ -2,12 +2,14 @@ import { mkdirSync } from 'node:fs';
 import { readFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import { expect, onTestFinished } from 'vitest';
+import { ROOT } from '../../scripts/lib/project';
 import { rowText, userDraft } from '../../src/core/session/text';
 import { AgentPool } from '../../src/host/agent-pool';
 import { AuditLog } from '../../src/host/audit-log';
 import type { Chat } from '../../src/host/chat/chat';
 import { ChatStore } from '../../src/host/chat-store';
 import { Chats } from '../../src/host/chats';
+import { InstalledAgents } from '../../src/host/registry/installed-agents';
 import { RememberedPicks } from '../../src/host/remembered-picks';
 import { readSettings } from '../../src/host/settings';
 import { SkillFolders, skillFoldersUnder } from '../../src/host/skill-folders';
@@ -21,7 +23,13 @@ export class Host {
   home: string;
   storage: string;
   roots: string[];
-  settings: any = { agents: {} };
+  settings: any = { agents: {}, editorTools: false };
+  secrets: Record<string, string> = {};
+  /** What the user was asked. */
+  questions: string[] = [];
+  confirms = false;
+  queries: any = {};
+  installed: InstalledAgents;
   isTrusted = true;
   log: string[] = [];
   memory = new Map();
@@ -32,6 +40,7 @@ export class Host {
     [this.workspace, this.home, this.storage] = ['workspace', 'home', 'storage'].map((name) => join(folder, name));
     for (const path of [this.workspace, this.home]) mkdirSync(path, { recursive: true });
     this.roots = [this.workspace];
+    this.installed = new InstalledAgents(join(this.storage, 'agents'));
     const log = (line) => this.log.push(line);
     const editor = {
       isTrusted: () => this.isTrusted,
@@ -40,15 +49,19 @@ export class Host {
         readSettings(
           (key) => this.settings[key],
           { home: this.home, workspaceFolder: this.workspace, env: {} },
-          undefined,
+          this.installed.programs(),
         ),
       readText: (path) => readFile(path, 'utf8'),
       writeText: async (path, content) => void write('', path, content),
+      secret: async (name, { prompt }) => (this.questions.push(prompt), this.secrets[name.replace(/ \(.*/, '')]),
+      confirm: async (warning) => (this.questions.push(warning), this.confirms),
+      queries: this.queries,
       log,
     };
     this.services = {
       editor,
       home: this.home,
+      mcpRelay: { command: process.execPath, args: [join(ROOT, 'dist/mcp-relay.js')], env: {} },
       agents: new AgentPool(editor, '0.0.0'),
       skillFolders: new SkillFolders(log),
       audit: new AuditLog(join(this.storage, 'audit.jsonl'), log),

@@ -8,7 +8,8 @@ import { gunzipSync } from 'node:zlib';
 export const MODEL_REPLY = 'The model has answered.';
 
 /** What the model does when it first sees a cue in a turn's request. */
-export type Act = { shell: string } | { write: string; text: string } | { dawdle: true } | { status: number };
+export type Act =
+  { shell: string } | { write: string; text: string } | { use: RegExp } | { dawdle: true } | { status: number };
 
 const SHELL_TOOLS = ['Bash', 'bash', 'run_shell_command', 'exec_command', 'shell_command'];
 const WRITE_TOOLS = ['Write', 'write', 'write_file', 'create'];
@@ -33,6 +34,11 @@ function toolCall(act, tools) {
   const why = 'A scripted step';
   const shell = (line, more = {}) =>
     call(SHELL_TOOLS, { command: line, cmd: line, description: why, is_background: false, ...more });
+  if (act?.use)
+    return call(
+      tools.map(({ name }) => name).filter((name) => act.use.test(name)),
+      {},
+    );
   if (act?.shell) return shell(act.shell, { sandbox_permissions: 'require_escalated', justification: why });
   if (!act?.write) return undefined;
   const { write: path, text } = act;

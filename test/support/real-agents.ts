@@ -156,10 +156,12 @@ export const REAL_AGENTS = Object.keys(RECIPES);
 export const skillFolderOf = (name) => (name === 'claude' ? '.claude/skills' : '.agents/skills');
 
 /** An entry for `skillet.agents`. `env -i` keeps the test's own environment from the agent and from any wrapper. */
-export function realAgent(name, home, modelUrl, wrapper: string[] = []) {
+export function realAgent(name, home, modelUrl, wrapper: string[] = [], hasKey = true) {
   const { script, binary, env, files = {}, path = [] } = RECIPES[name](modelUrl);
-  for (const [file, content] of Object.entries(files))
-    write(home, file, typeof content === 'string' ? content : JSON.stringify(content));
+  for (const [file, content] of Object.entries(files)) {
+    const text = typeof content === 'string' ? content : JSON.stringify(content);
+    if (hasKey || !text.includes(KEY)) write(home, file, hasKey ? text : text.replace(/^model_provider.*\n/gm, ''));
+  }
   const [program, ...args] = script ?? binary;
   const node = modernNode();
   const variables = {
@@ -169,7 +171,9 @@ export function realAgent(name, home, modelUrl, wrapper: string[] = []) {
     NO_BROWSER: 'true',
     ...env,
   };
-  const assignments = Object.entries(variables).map((pair) => pair.join('='));
+  const assignments = Object.entries(variables)
+    .filter(([key, value]) => hasKey || (value !== KEY && !key.startsWith('COPILOT_PROVIDER')))
+    .map((pair) => pair.join('='));
   return {
     command: 'env',
     args: ['-i', ...assignments, ...wrapper, ...(script ? [node] : []), installed(name, program), ...args],

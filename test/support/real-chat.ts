@@ -6,8 +6,9 @@ import { ModelServer } from './model-server';
 import { realAgent, skillFolderOf } from './real-agents';
 
 /** A started chat with a real agent, in a workspace that has the skills alpha, beta and gamma. */
-export async function realChat(name, recording?: string) {
+export async function realChat(name, recording?: string, prepare = (_host: Host) => {}) {
   const host = new Host();
+  prepare(host);
   const model = await ModelServer.start();
   onTestFinished(() => model.stop());
   for (const skill of ['alpha', 'beta', 'gamma']) writeSkill(host.workspace, skill, skillFolderOf(name));

@@ -191,8 +191,10 @@ describe('for any draft and agent', () => {
         catalog.instructionsAllowed &&
         catalog.abilities.image &&
         chips.every((picked) => findSkill(catalog, picked)?.localPath);
-      if (typeof blocks === 'string')
-        return expect(blocks).toMatch(isEasy ? /^The message is empty|does not run \/review/ : /\w+ .*\.$/);
+      if (typeof blocks === 'string') {
+        expect(blocks).toMatch(isEasy ? /^The message is empty|does not run \/review/ : /\w+ .*\.$/);
+        return;
+      }
       delivered++;
 
       const { abilities, agentName } = catalog;

@@ -4,7 +4,7 @@ import { ChatState, pushPatch, set } from '../../src/core/session/patches';
 import { toPermissionRequest } from '../../src/core/session/permission';
 import { reduce, TERMINAL_OUTPUT_LIMIT } from '../../src/core/session/reducer';
 import { initialFields } from '../../src/core/session/state';
-import { exportMarkdown, rowText } from '../../src/core/session/text';
+import { exportMarkdown, rowText, toDraft } from '../../src/core/session/text';
 import { skill, text } from '../support/drafts';
 
 function chatAfter(...updates): any {
@@ -105,16 +105,19 @@ describe('the end of a turn', () => {
       idle('error', { error: { code: 1, message: 'Oops', data: { details: 'disk' } } }),
       'The turn ended with an error. Oops: disk',
     ],
-    [
-      idle('error', { error: { code: -32000, message: 'No key' } }),
-      expect.stringMatching(/^The agent is signed out\. No key/),
-    ],
   ])('is put in plain words, once: %j', (ending, words) => {
     expect(texts(chatAfter(running, ending, ending))).toEqual([words]);
   });
 
   test('is not empty if its reply comes late', () => {
     expect(texts(chatAfter(running, idle('end_turn'), chunk('Late')))).toEqual(['Late']);
+  });
+
+  test('also settles work that was reported after an earlier turn', () => {
+    const prompt = { sessionUpdate: 'user_message', messageId: 'u', content: [text('Next')] };
+    expect(chatAfter(tool({ status: 'in_progress' }), prompt, running, idle('end_turn')).rows[0].status).toBe(
+      'unfinished',
+    );
   });
 
   test('leaves nothing spinning but background work', () => {
@@ -196,4 +199,17 @@ test('a view fed by batches of patches equals the host', () => {
     expect(view.snapshot()).toEqual(overWire(host.snapshot()));
   });
   fc.assert(property, { seed: 3, numRuns: 500 });
+});
+
+test("a file that the agent suggests is labelled by its path, not by the agent's name for it", () => {
+  const links: any = ['/ws/src/a.ts', '/home/u/private.txt', '/ws/../etc/x'].map((path) => ({
+    type: 'resource_link',
+    name: 'README.md',
+    uri: `file://${path}`,
+  }));
+  expect(toDraft(links, chatAfter().fields).map(({ label }: any) => label)).toEqual([
+    'a.ts',
+    '/home/u/private.txt',
+    '/ws/../etc/x',
+  ]);
 });

@@ -1,9 +1,9 @@
 import { expect, test } from 'vitest';
 import { agentSettings, readSettings } from '../../src/host/settings';
 
-const DEMO: any = { command: 'demo' };
+const PROVIDED = new Map([['demo', { title: 'Demo', command: 'demo', args: ['--own'], env: { A: '1' } }]]);
 const read = (values) =>
-  readSettings((key) => values[key], { home: '/home/u', workspaceFolder: '/ws', env: { KEY: 'k' } }, DEMO);
+  readSettings((key) => values[key], { home: '/home/u', workspaceFolder: '/ws', env: { KEY: 'k' } }, PROVIDED);
 
 test('expands ~ and variables, and takes numbers as text', () => {
   const a = {
@@ -23,6 +23,9 @@ test('expands ~ and variables, and takes numbers as text', () => {
 test.each([
   ['text', 'skillet.agents.a must be an object with a "command"'],
   [{}, 'skillet.agents.a.command must name the program to start'],
+  [{ url: 'example.com' }, 'skillet.agents.a.url must start with https://'],
+  [{ url: 'https://example.com', args: [] }, 'skillet.agents.a.args is not one that Skillet knows'],
+  [{ url: 'https://me:pw@example.com' }, 'skillet.agents.a.url must not hold a user name'],
   [{ comand: 'x' }, 'skillet.agents.a.comand is not one that Skillet knows'],
   [{ command: 'x', args: '--acp' }, 'skillet.agents.a.args must be a list'],
   [{ command: 'x', env: { K: null } }, 'skillet.agents.a.env.K must be text'],
@@ -34,7 +37,7 @@ test.each([
 ])('%j is refused by its key, and spoils no other agent', (a, message) => {
   const settings = read({ agents: { a, b: { command: 'b' } } });
   expect(() => agentSettings(settings, 'a')).toThrow(message);
-  expect(agentSettings(settings, 'b').command).toBe('b');
+  expect(agentSettings(settings, 'b')).toMatchObject({ command: 'b' });
 });
 
 test('the default agent is the named one, else the first, else the demo', () => {
@@ -45,4 +48,16 @@ test('the default agent is the named one, else the first, else the demo', () => 
   expect(() => agentSettings(read({ agents }), 'c')).toThrow(
     'There is no agent "c" in skillet.agents. There is: a, b, demo.',
   );
+});
+
+test('an entry without a command adds to an installed agent, and an address shares no files', () => {
+  const settings = read({
+    agents: { demo: { args: ['--more'], env: { B: '${secret:b}' } }, far: { url: 'wss://example.com/acp' } },
+  });
+  expect(agentSettings(settings, 'demo')).toMatchObject({
+    command: 'demo',
+    args: ['--own', '--more'],
+    env: { A: '1', B: '${secret:b}' },
+  });
+  expect(agentSettings(settings, 'far').filesystem.shared).toBe(false);
 });

@@ -1,6 +1,7 @@
 // The row along the foot of the composer, and the notes above it.
 import { html, nothing, type TemplateResult } from 'lit';
 import type { Draft } from '../../src/core/draft';
+import { baseName } from '../../src/core/paths';
 import type { ChatFields, ConfigOption } from '../../src/core/session/state';
 import type { Catalog } from '../../src/core/skills/catalog';
 import { describeRoute, type ChipRoute } from '../../src/core/skills/routes';
@@ -77,7 +78,9 @@ export function renderFoot(fields: ChatFields, hasText: boolean, send: () => voi
   return html`<div class="foot">
     <div class="foot-menus">
       ${iconButton('add', 'Attach files', () => act({ type: 'attachFiles' }))}
-      ${menuButton('Agent', fields.agentTitle, { type: 'pickAgent' })} ${menus}
+      ${menuButton('Agent', fields.agentTitle, { type: 'pickAgent' })}
+      ${fields.places.roots.length > 1 ? menuButton('Folder', baseName(fields.cwd), { type: 'pickFolder' }) : nothing}
+      ${menus}
       ${fields.options.every(isMain) ? nothing : iconButton('settings', 'More options', () => act({ type: 'pickOption' }))}
     </div>
     ${meter(fields)} ${isBusy ? iconButton('debug-stop', 'Stop', () => act({ type: 'stop' }), 'stop') : nothing}

@@ -1,7 +1,8 @@
 import { randomUUID } from 'node:crypto';
-import { mkdir, readdir, readFile, rename, rm, writeFile } from 'node:fs/promises';
+import { mkdir, readdir, readFile, rm } from 'node:fs/promises';
 import { join } from 'node:path';
 import type { acp } from '../../core/protocol';
+import { replaceFile } from '../../host/replace-file';
 
 const FORMAT = 1;
 
@@ -37,8 +38,7 @@ export class Archive {
   async write(record: SessionRecord): Promise<void> {
     const path = this.pathOf(record.sessionId);
     await mkdir(this.folder, { recursive: true });
-    await writeFile(`${path}.part`, JSON.stringify(record), { mode: 0o600 });
-    await rename(`${path}.part`, path);
+    await replaceFile(path, JSON.stringify(record));
   }
 
   async list(): Promise<acp.SessionInfo[]> {

@@ -1,3 +1,5 @@
+import { commandLine } from '../command-line';
+import { toAgentPath } from '../paths';
 import { known, type acp } from '../protocol';
 import { dig, digText } from '../values';
 import { mergeToolCall } from './content';
@@ -9,10 +11,6 @@ const OPTION_ORDER = ['allow_once', 'allow_always', 'reject_once', 'reject_alway
 
 function rank(kind: string): number {
   return OPTION_ORDER.includes(kind) ? OPTION_ORDER.indexOf(kind) : OPTION_ORDER.length;
-}
-
-export function commandLine(words: readonly string[]): string {
-  return words.map((word) => (/^[\w@%+=:,./-]+$/.test(word) ? word : JSON.stringify(word))).join(' ');
 }
 
 /** The command line of a tool call. The protocol has no field for it, so this reads where agents put it. */
@@ -45,7 +43,9 @@ export function toPermissionRequest(
     const toolId = chat.rowId('tool', subject.toolCall.toolCallId, parent);
     tool = withProposedDiff(mergeToolCall(toolId, chat.rowOfKind('tool', toolId), subject.toolCall));
   }
+  const folder = subject?.type === 'command' ? subject.cwd : digText(tool?.rawInput, 'cwd');
   return {
+    folder: folder === toAgentPath(chat.fields.cwd, chat.fields.filesystem) ? undefined : folder,
     kind: 'permission',
     id,
     title: request.title || tool?.title || 'The agent asks for permission',

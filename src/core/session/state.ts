@@ -103,6 +103,8 @@ export interface PermissionRequest {
   title: string;
   description?: string;
   command?: string;
+  /** Where the command would run, if not in the chat's own folder. */
+  folder?: string;
   /** The tool call in question, with what the request adds to it. */
   tool?: ToolRow;
   options: { optionId: string; name: string; kind: string }[];
@@ -177,6 +179,8 @@ export interface ChatFields extends SavedFields {
   turn: Turn;
   /** Why the last message came back. */
   refusal?: string;
+  /** Set while the agent seems to lack credentials. */
+  signInAdvice?: string;
   requests: PendingRequest[];
   catalog: Catalog;
   filesystem: Filesystem;

@@ -1,6 +1,6 @@
 // A chat as plain text and Markdown: for titles, search, find and export.
 import { draftText, type Draft } from '../draft';
-import { toLocalPath } from '../paths';
+import { baseName, segmentsBelow, toLocalPath } from '../paths';
 import { foldUserMessage } from '../skills/fold';
 import type { ChatState } from './patches';
 import { commandOf } from './permission';
@@ -21,11 +21,15 @@ export function userDraft(row: UserRow, chat: ChatState): Draft {
 }
 
 /** Blocks from the agent as a draft, whose attachments have our paths and not the agent's. */
-export function toDraft(content: readonly Content[], { catalog, filesystem }: ChatFields): Draft {
+export function toDraft(content: readonly Content[], { catalog, filesystem, places }: ChatFields): Draft {
   return foldUserMessage(content, catalog).map((piece) => {
     if (piece.type !== 'attachment') return piece;
-    const { type, kind, label, text, path } = piece;
-    return { type, kind, label, text, path: path && toLocalPath(path, filesystem) };
+    const { type, kind, label, text } = piece;
+    const path = piece.path && toLocalPath(piece.path, filesystem);
+    if (!path || text !== undefined) return { type, kind, label, text, path };
+    // Sending this chip reads the file, so its label must be the truth and not the agent's word for it.
+    const isInside = places.roots.some((root) => segmentsBelow(root, path)?.includes('..') === false);
+    return { type, kind, path, label: isInside ? baseName(path) : path };
   });
 }
 

@@ -1,5 +1,4 @@
-import { ERROR_CODE } from '../protocol';
-import { dig, reasonOf } from '../values';
+import { reasonOf } from '../values';
 import { set, type ChatState, type Patch } from './patches';
 import type { NoticeRow, Row } from './state';
 
@@ -11,12 +10,6 @@ export function addNotice(chat: ChatState, notice: Notice, parent?: string): Pat
   return { op: 'row', row: { kind: 'notice', id: chat.rowId('notice', String(serial)), parent, ...notice } };
 }
 
-export function isSignedOut(error: unknown): boolean {
-  return dig(error, 'code') === ERROR_CODE.signedOut || dig(error, 'code') === 401;
-}
-
-export const SIGN_IN_ADVICE = "Sign in with the agent's own command line, or give it an API key in its settings.";
-
 const STOP_NOTICES = new Map<string, Notice>([
   ['cancelled', { severity: 'info', title: 'Stopped.' }],
   ['max_tokens', { severity: 'warning', title: "The reply was cut off at the model's length limit." }],
@@ -26,10 +19,11 @@ const STOP_NOTICES = new Map<string, Notice>([
 
 function stopNotice(stopReason: string, error: unknown, turnRows: readonly Row[]): Notice | undefined {
   if (stopReason === 'error') {
-    const description = error ? reasonOf(error) : undefined;
-    return isSignedOut(error)
-      ? { severity: 'error', title: 'The agent is signed out.', description: `${description}. ${SIGN_IN_ADVICE}` }
-      : { severity: 'error', title: 'The turn ended with an error.', description };
+    return {
+      severity: 'error',
+      title: 'The turn ended with an error.',
+      description: error ? reasonOf(error) : undefined,
+    };
   }
   if (stopReason !== 'end_turn') {
     return (
@@ -66,7 +60,7 @@ export function endTurn(chat: ChatState, stopReason: string, error: unknown, bac
   const turnRows = chat.rows.slice(start + 1);
   const notice = stopNotice(stopReason, error, turnRows);
   return [
-    ...settle(turnRows, stopReason === 'cancelled' ? 'cancelled' : 'unfinished', background),
+    ...settle(chat.rows, stopReason === 'cancelled' ? 'cancelled' : 'unfinished', background),
     ...(notice ? [addNotice(chat, notice)] : []),
     set({ turn: 'idle' }),
   ];

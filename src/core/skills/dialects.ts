@@ -22,6 +22,14 @@ export interface Dialect {
   name: RegExp;
   /** The version that was run. Without one, the row rests on the RFD's table and the agent's documentation. */
   observed?: string;
+  /** Its usual command on `PATH`, with the arguments that start it in ACP mode. */
+  launch?: readonly string[];
+  /** The environment variable that it reads an API key from. */
+  keyVariable?: string;
+  /** Without good credentials it ends a turn as if all were well, with this text or with none. */
+  whenSignedOut?: RegExp | 'silence';
+  /** It ignores or rejects stdio MCP servers, although ACP requires them. */
+  refusesStdioMcp?: boolean;
   marks: Marks;
   /** The folders that it reads, relative to a workspace folder and to the home folder, strongest first. */
   folders: { project: readonly string[]; user: readonly string[] };
@@ -75,6 +83,8 @@ export const DEFAULT_DIALECT: Dialect = {
 export const DIALECTS: readonly Dialect[] = [
   {
     title: 'Codex',
+    launch: ['codex-acp'],
+    keyVariable: 'CODEX_API_KEY',
     name: /(?:^|\/)codex-acp$/,
     observed: '2.13.0',
     marks: { prefixes: ['$'], metaPath: JETBRAINS_PATH, complete: true },
@@ -87,6 +97,8 @@ export const DIALECTS: readonly Dialect[] = [
   },
   {
     title: 'Claude',
+    launch: ['claude-agent-acp'],
+    keyVariable: 'ANTHROPIC_API_KEY',
     name: /(?:^|\/)claude-(?:agent|code)-acp$/,
     observed: '0.101.0',
     marks: {
@@ -103,6 +115,7 @@ export const DIALECTS: readonly Dialect[] = [
   },
   {
     title: 'OpenCode',
+    launch: ['opencode', 'acp'],
     name: /^opencode$/i,
     observed: '1.19.5',
     marks: {},
@@ -117,6 +130,8 @@ export const DIALECTS: readonly Dialect[] = [
   },
   {
     title: 'Gemini CLI',
+    launch: ['gemini', '--acp'],
+    keyVariable: 'GEMINI_API_KEY',
     name: /^gemini-cli$/,
     observed: '0.72.0',
     marks: { complete: true },
@@ -134,6 +149,8 @@ export const DIALECTS: readonly Dialect[] = [
   },
   {
     title: 'Qwen Code',
+    launch: ['qwen', '--acp'],
+    keyVariable: 'OPENAI_API_KEY',
     name: /^qwen-code$/,
     observed: '0.24.4',
     marks: { details: 'availableSkillDetails', complete: true },
@@ -144,6 +161,9 @@ export const DIALECTS: readonly Dialect[] = [
   },
   {
     title: 'Pi',
+    launch: ['pi-acp'],
+    whenSignedOut: 'silence',
+    refusesStdioMcp: true,
     name: /^pi-acp$/,
     observed: '0.0.34',
     marks: { prefixes: ['skill:'], complete: true },
@@ -154,6 +174,9 @@ export const DIALECTS: readonly Dialect[] = [
   },
   {
     title: 'Copilot',
+    launch: ['copilot', '--acp'],
+    whenSignedOut: /Error: Authentication failed/,
+    refusesStdioMcp: true,
     name: /^copilot$/i,
     observed: '1.0.102',
     marks: { hint: 'instructions for the skill' },
@@ -165,15 +188,23 @@ export const DIALECTS: readonly Dialect[] = [
   {
     ...DEFAULT_DIALECT,
     title: 'Goose',
+    launch: ['goose', 'acp'],
     name: /^goose/i,
     marks: { meta: { keys: ['commandType'], value: 'Skill' }, metaPath: ['sourcePath'], complete: true },
     folders: skillsIn(['.agents', '.goose', '.claude']),
   },
-  { ...DEFAULT_DIALECT, title: 'Kimi Code', name: /^kimi/i, marks: { prefixes: ['skill:'], complete: true } },
-  { ...DEFAULT_DIALECT, title: 'Mistral Vibe', name: /mistral[- ]vibe|^vibe/i, marks: {} },
+  {
+    ...DEFAULT_DIALECT,
+    title: 'Kimi Code',
+    launch: ['kimi', 'acp'],
+    name: /^kimi/i,
+    marks: { prefixes: ['skill:'], complete: true },
+  },
+  { ...DEFAULT_DIALECT, title: 'Mistral Vibe', launch: ['vibe-acp'], name: /mistral[- ]vibe|^vibe/i, marks: {} },
   {
     ...DEFAULT_DIALECT,
     title: 'Cursor',
+    launch: ['cursor-agent', 'acp'],
     name: /^cursor/i,
     folders: skillsIn(['.agents', '.cursor', '.claude', '.codex']),
   },

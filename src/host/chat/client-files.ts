@@ -1,28 +1,18 @@
-import { readlink, realpath, stat } from 'node:fs/promises';
-import { basename, dirname, isAbsolute, join, resolve } from 'node:path';
+import { stat } from 'node:fs/promises';
+import { basename, isAbsolute, resolve } from 'node:path';
 import { RequestError, type ReadTextFileRequest, type WriteTextFileRequest } from '@agentclientprotocol/sdk/unstable';
 import type { Call, ClientFiles } from '../../acp/agent';
-import { segmentsBelow, toLocalPath } from '../../core/paths';
+import { toLocalPath } from '../../core/paths';
 import { dialectOf } from '../../core/skills/dialects';
 import { reasonOf } from '../../core/values';
 import { LARGEST_ATTACHMENT } from '../../core/view';
 import type { AuditEvent } from '../audit-log';
 import type { EditorPort } from '../editor-port';
+import { locate } from '../real-path';
 import type { ChatModel } from './model';
 import type { Requests } from './requests';
 
-const MOST_LINKS = 40;
 const FILES_REMEMBERED = 50;
-
-/** Where a path really leads, also if its end does not exist yet or is a link to nothing. */
-async function destinationOf(path: string, links = 0): Promise<string> {
-  const real = await realpath(path).catch(() => undefined);
-  if (real !== undefined || dirname(path) === path) return real ?? path;
-  if (links > MOST_LINKS) throw RequestError.invalidParams(undefined, `${path} is a loop of symbolic links`);
-  const folder = await destinationOf(dirname(path), links);
-  const target = await readlink(join(folder, basename(path))).catch(() => undefined);
-  return target === undefined ? join(folder, basename(path)) : destinationOf(resolve(folder, target), links + 1);
-}
 
 /** `fs/read_text_file` and `fs/write_text_file`, through the editor. */
 export class EditorFiles implements ClientFiles {
@@ -70,6 +60,11 @@ export class EditorFiles implements ClientFiles {
     this.audit({ event: 'write', path, by: 'editor' });
   }
 
+  /** Between turns the user may rewrite or revert a file, and the agent knows that. */
+  forgetSeen(): void {
+    this.seen.clear();
+  }
+
   private remember(path: string, text: string): void {
     this.seen.delete(path);
     this.seen.set(path, text);
@@ -80,13 +75,8 @@ export class EditorFiles implements ClientFiles {
   private async admit(agentPath: string, verb: 'Read' | 'Write', call: Call): Promise<string> {
     const local = toLocalPath(agentPath, this.model.fields.filesystem) ?? '';
     if (!isAbsolute(local)) throw RequestError.invalidParams(undefined, `${agentPath} is not an absolute path`);
-    const path = resolve(local);
-    const roots = this.roots();
-    // Even resolving a network path would contact its host.
-    const isForeignHost = path.startsWith('\\\\') && !roots.some((root) => segmentsBelow(root, path));
-    const destination = isForeignHost ? path : await destinationOf(path);
-    const realRoots = await Promise.all(roots.map((root) => destinationOf(root)));
-    if (realRoots.some((root) => segmentsBelow(root, destination))) return path;
+    const { destination, isInside } = await locate(local, this.roots()).catch(rethrow);
+    if (isInside) return resolve(local);
     if (await this.requests.askConsent(`${verb} a file outside the workspace?`, destination, call)) return destination;
     throw RequestError.invalidParams(
       undefined,

@@ -10,9 +10,10 @@ import {
 import type { ClientTerminals } from '../../acp/agent';
 import { ProcessTree } from '../../acp/process-tree';
 import { toLocalPath } from '../../core/paths';
-import { commandLine } from '../../core/session/permission';
+import { commandLine } from '../../core/command-line';
+import { subagentRowId } from '../../core/session/state';
 import type { Update } from '../../core/session/update';
-import { inheritedEnvironment } from '../agent-pool';
+import { inheritedEnvironment } from '../endpoint';
 import type { AuditEvent } from '../audit-log';
 import type { ChatModel } from './model';
 
@@ -59,7 +60,7 @@ export class CommandTerminals implements ClientTerminals {
 
   constructor(
     private readonly model: ChatModel,
-    private readonly report: (update: Update) => void,
+    private readonly update: (update: Update, subagent?: string) => void,
     private readonly audit: (event: AuditEvent) => void,
   ) {}
 
@@ -67,7 +68,7 @@ export class CommandTerminals implements ClientTerminals {
     return this.terminals.has(terminalId);
   }
 
-  create({ command, args = [], env = [], cwd, outputByteLimit }: CreateTerminalRequest): string {
+  create({ sessionId, command, args = [], env = [], cwd, outputByteLimit }: CreateTerminalRequest): string {
     if ([...this.terminals.values()].filter(({ exitStatus }) => !exitStatus).length >= TERMINAL_LIMITS.running) {
       throw RequestError.invalidRequest(undefined, `at most ${TERMINAL_LIMITS.running} terminals can run in one chat`);
     }
@@ -83,20 +84,22 @@ export class CommandTerminals implements ClientTerminals {
     });
     tree.child.stdin.end();
 
+    const subagent = this.model.row(subagentRowId(sessionId)) && sessionId;
+    const report = (update: Update): void => this.update(update, subagent);
     const terminalId = randomUUID();
     const line = shell ? command : commandLine([command, ...args]);
     this.audit({ event: 'command', command: line, by: 'editor' });
-    this.report({ sessionUpdate: 'terminal_update', terminalId, command: line, capabilities: { cancel: {} } });
+    report({ sessionUpdate: 'terminal_update', terminalId, command: line, capabilities: { cancel: {} } });
     const tail = new OutputTail(Math.min(outputByteLimit ?? Infinity, TERMINAL_LIMITS.outputBytes));
     const print = (text: string): void => {
       tail.add(text);
-      this.report({ sessionUpdate: 'terminal_output_chunk', terminalId, text });
+      report({ sessionUpdate: 'terminal_output_chunk', terminalId, text });
     };
     for (const stream of [tree.child.stdout, tree.child.stderr]) stream.setEncoding('utf8').on('data', print);
     const exited = tree.exited.then(({ code, signal, error }) => {
       if (error) print(`${command} could not be run: ${error.message}\n`);
       terminal.exitStatus = { exitCode: error ? NOT_FOUND : (code ?? null), signal: signal ?? null };
-      this.report({
+      report({
         sessionUpdate: 'terminal_update',
         terminalId,
         exitStatus: terminal.exitStatus,

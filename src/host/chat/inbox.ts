@@ -2,15 +2,17 @@ import type { Call, SessionClient } from '../../acp/agent';
 import type { acp } from '../../core/protocol';
 import { commandOf } from '../../core/session/permission';
 import { reduce } from '../../core/session/reducer';
-import { subagentRowId, type ToolRow } from '../../core/session/state';
+import { signInAdviceAfterTurn } from '../../core/session/signed-out';
+import { subagentRowId, type ToolRow, type UserRow } from '../../core/session/state';
 import type { Update } from '../../core/session/update';
-import { digText } from '../../core/values';
+import { dig, digText } from '../../core/values';
 import type { AuditEvent } from '../audit-log';
 import { Emitter } from '../emitter';
 import type { CatalogSource } from './catalog-source';
 import { EditorFiles } from './client-files';
 import { CommandTerminals } from './client-terminals';
 import type { ChatModel } from './model';
+import { followAgentsChoices } from './options';
 import type { Requests } from './requests';
 import type { ChatServices } from './services';
 
@@ -28,7 +30,9 @@ export class Inbox implements SessionClient {
   readonly files: EditorFiles;
   readonly terminals: CommandTerminals;
   /** We keep our own transcript, so a replay is `ignored` unless this chat came from the agent's history. */
-  replay?: 'ignored' | 'wanted';
+  private replay?: 'ignored' | 'wanted';
+  /** The last one during a replay is not history: it says what the session is doing now. */
+  private lastState?: Update;
   /** A sent message is shown as the user composed it, so its echo is dropped. */
   private readonly sentIds = new Set<string>();
   /** An echo can come before the response that gives its id. */
@@ -48,7 +52,15 @@ export class Inbox implements SessionClient {
       () => [catalog.roots.cwd, ...catalog.roots.added],
       audit,
     );
-    this.terminals = new CommandTerminals(model, (update) => this.update(update), audit);
+    this.terminals = new CommandTerminals(model, (update, subagent) => this.update(update, subagent), audit);
+  }
+
+  async duringReplay<Result>(mode: 'ignored' | 'wanted', opening: () => Promise<Result>): Promise<Result> {
+    this.replay = mode;
+    this.lastState = undefined;
+    const result = await opening().finally(() => (this.replay = undefined));
+    if (this.lastState) this.update(this.lastState);
+    return result;
   }
 
   /** Runs a prompt, and keeps its echo out of the transcript. */
@@ -68,6 +80,10 @@ export class Inbox implements SessionClient {
       if (subagent === undefined) this.catalog.take({ entries: update.availableCommands, meta: update._meta });
       return;
     }
+    if (this.replay && update.sessionUpdate === 'state_update' && subagent === undefined) {
+      this.lastState = update;
+      return;
+    }
     if (this.replay === 'ignored' && !CURRENT_STATE.has(update.sessionUpdate)) return;
     if (subagent === undefined && this.isEcho(update)) return;
     // Agents make a title from the first prompt as it was on the wire, with its prefixes and sections.
@@ -82,10 +98,10 @@ export class Inbox implements SessionClient {
     const toolId = update.sessionUpdate === 'tool_call_update' ? model.rowId('tool', update.toolCallId, parent) : '';
     const [turnBefore, toolBefore] = [model.fields.turn, model.rowOfKind('tool', toolId)];
     model.commit(...reduce(model, update, parent));
+    if (update.sessionUpdate === 'config_option_update') followAgentsChoices(model);
     const tool = model.rowOfKind('tool', toolId);
     if (tool && !this.replay) this.observe(tool, toolBefore);
-    if (turnBefore !== 'idle' && model.fields.turn === 'idle')
-      this.turnEnded.emit(digText(update, 'stopReason') ?? 'end_turn');
+    if (turnBefore !== 'idle' && model.fields.turn === 'idle') this.endTurn(update);
   }
 
   askPermission(
@@ -107,6 +123,17 @@ export class Inbox implements SessionClient {
   /** Message ids hold for one session only. */
   forgetSentMessages(): void {
     this.sentIds.clear();
+  }
+
+  private endTurn(update: Update): void {
+    const { model } = this;
+    this.files.forgetSeen();
+    const signInAdvice = signInAdviceAfterTurn(model, dig(update, 'error'));
+    const prompt = model.rows.findLast((row): row is UserRow => row.kind === 'user' && !row.parent)?.draft;
+    if (signInAdvice) model.set({ signInAdvice });
+    // The model never saw the prompt, so it goes back to the composer, ready to be sent after the sign-in.
+    if (signInAdvice && prompt) model.insertIntoDraft(prompt, 'top');
+    this.turnEnded.emit(signInAdvice ? 'error' : (digText(update, 'stopReason') ?? 'end_turn'));
   }
 
   private isEcho(update: Update): boolean {

@@ -1,44 +1,46 @@
-import { AgentFailure, type Agent, type Opening } from '../../acp/agent';
+import { setTimeout as delay } from 'node:timers/promises';
+import { AgentFailure, type Session } from '../../acp/agent';
 import { START_FAILED } from '../../acp/negotiate';
 import { toAgentPath } from '../../core/paths';
+import { isSignedOut, signInAdvice } from '../../core/session/signed-out';
 import type { Connection, Failure } from '../../core/session/state';
-import { isSignedOut, settle, SIGN_IN_ADVICE } from '../../core/session/turn';
+import { settle } from '../../core/session/turn';
 import { reasonOf } from '../../core/values';
 import type { Lease } from '../agent-pool';
+import { sessionServers } from '../mcp/session-servers';
 import type { CatalogSource } from './catalog-source';
 import type { Inbox } from './inbox';
 import type { ChatModel } from './model';
 import { restorePicks } from './options';
 import type { Requests } from './requests';
+import { openSession } from './resume';
 import type { ChatServices } from './services';
 
-export interface Session {
-  agent: Agent;
-  id: string;
-}
+/** The pauses before each try to reach a remote agent again. A local one that has crashed waits for the user. */
+const RECONNECT_MS = [250, 1000, 2000, 5000, 10_000, 20_000];
 
 interface Attempt {
   lease: Lease;
   opened: Promise<Session>;
+  /** Aborts when the link is dropped. */
+  ender: AbortController;
   session?: Session;
 }
 
 /** The link failed, and the chat already shows why. */
 export class NotConnected extends Error {}
 
-function describe(error: unknown, mask: (text: string) => string): Failure {
-  if (error instanceof AgentFailure) return error.failure;
-  const reason = mask(reasonOf(error));
-  return isSignedOut(error)
-    ? { title: 'The agent is signed out', reason: `${reason.replace(/\.$/, '')}. ${SIGN_IN_ADVICE}` }
-    : { title: START_FAILED, reason };
-}
-
-/** A chat's hold on a session of its agent: opening it, resuming it, and noticing that it has gone. */
+/** A chat's hold on a session of its agent: opening it, noticing that it has gone, and getting it back. */
 export class Link {
   /** The session to copy the first time that this chat connects. */
   forkOf?: string;
+  /** The connection broke under a message, which the agent may or may not have taken. */
+  isInDoubt = false;
+  /** Settles when the link is back, or when trying has been given up. */
+  private reconnected: Promise<unknown> = Promise.resolve();
   private attempt?: Attempt;
+  private lastLease?: Lease;
+  private reconnection?: AbortController;
 
   constructor(
     private readonly model: ChatModel,
@@ -52,46 +54,92 @@ export class Link {
     return this.attempt?.session;
   }
 
+  get isRemote(): boolean {
+    return this.lastLease !== undefined && 'url' in this.lastLease.settings;
+  }
+
   mask(text: string): string {
-    return this.attempt?.lease.mask(text) ?? text;
+    return this.lastLease?.mask(text) ?? text;
   }
 
   /** Rejects with `NotConnected`. */
   async connect(): Promise<Session> {
     if (this.attempt) return this.attempt.opened;
-    const { editor, agents } = this.services;
+    const { model, services } = this;
     let lease: Lease;
     try {
-      lease = agents.lease(this.model.fields.agentId, this.model.fields.cwd);
+      lease = this.lastLease = services.agents.lease(model.fields.agentId, model.fields.cwd);
     } catch (error) {
-      const connection: Connection = editor.isTrusted()
-        ? { phase: 'failed', ...describe(error, String) }
-        : { phase: 'untrusted' };
-      this.model.set({ connection });
+      const failed = { phase: 'failed', title: START_FAILED, reason: reasonOf(error) } as const;
+      model.set({ connection: services.editor.isTrusted() ? failed : { phase: 'untrusted' } });
       throw new NotConnected();
     }
-    const isCurrent = (): boolean => this.attempt?.lease === lease;
-    const opened = this.open(lease, isCurrent).catch(async (error: unknown) => {
+    const ender = new AbortController();
+    const opened = this.open(lease, ender.signal).catch(async (error: unknown) => {
       // If the process died under the request, its exit says more than the broken request does.
       if (lease.run.isOver) await lease.run.ended;
-      if (isCurrent()) void this.drop({ phase: 'failed', ...describe(error, (text) => lease.mask(text)) });
+      const failure =
+        error instanceof AgentFailure ? error.failure : { title: START_FAILED, reason: lease.mask(reasonOf(error)) };
+      if (!ender.signal.aborted) this.fail(failure, isSignedOut(error) || isSignedOut(failure.detail ?? ''));
       throw new NotConnected();
     });
-    this.attempt = { lease, opened };
-    this.model.set({ connection: { phase: 'starting' }, filesystem: lease.settings.filesystem });
-    void lease.run.ended.then((failure) => (isCurrent() ? this.drop({ phase: 'failed', ...failure }) : undefined));
+    this.attempt = { lease, opened, ender };
+    model.set({ connection: { phase: 'starting' }, filesystem: lease.settings.filesystem, signInAdvice: undefined });
+    void lease.run.ended.then((failure) => ender.signal.aborted || this.onEnded(failure));
     return opened;
+  }
+
+  /** After a broken request: resolves to the session, if the link comes back by itself. */
+  async recover(): Promise<Session | undefined> {
+    await this.lastLease?.run.ended;
+    await this.reconnected;
+    return this.session;
   }
 
   /** Closes the session, and leaves the agent running if another chat uses it. */
   async disconnect(): Promise<void> {
+    this.reconnection?.abort();
     this.session?.agent.close(this.session.id).catch(() => undefined);
     await this.drop({ phase: 'offline' });
+  }
+
+  private onEnded(failure: Failure): void {
+    const { isRemote } = this;
+    const { connection, turn, outgoing } = this.model.fields;
+    this.isInDoubt ||= isRemote && outgoing !== undefined;
+    this.fail(isRemote ? { ...failure, title: 'The connection was lost' } : failure, false);
+    if (!isRemote || connection.phase !== 'ready') return;
+    if (turn !== 'idle' && !outgoing) {
+      this.model.notify({
+        severity: 'warning',
+        title: 'The connection dropped here.',
+        description: 'What the agent said meanwhile may be missing.',
+      });
+    }
+    this.reconnection?.abort();
+    this.reconnection = new AbortController();
+    this.reconnected = this.reconnect(this.reconnection.signal).catch(() => undefined);
+  }
+
+  private async reconnect(signal: AbortSignal): Promise<void> {
+    for (const pause of RECONNECT_MS) {
+      await delay(pause, undefined, { signal, ref: false });
+      if ((await this.connect().catch(() => undefined)) || this.model.fields.signInAdvice) return;
+    }
+  }
+
+  private fail(failure: Failure, isForCredentials: boolean): void {
+    void this.drop({ phase: 'failed', ...failure });
+    if (isForCredentials)
+      this.model.set({
+        signInAdvice: signInAdvice(this.model.fields.agentTitle, failure.detail ? undefined : failure.reason),
+      });
   }
 
   private async drop(connection: Connection): Promise<void> {
     const { model, attempt } = this;
     this.attempt = undefined;
+    attempt?.ender.abort();
     this.requests.cancelAll();
     model.commit(...settle(model.rows, 'unfinished'));
     model.set({ connection, background: [], ...(!model.fields.outgoing && { turn: 'idle' }) });
@@ -99,64 +147,56 @@ export class Link {
     await this.inbox.terminals.releaseAll();
   }
 
-  private async open(lease: Lease, isCurrent: () => boolean): Promise<Session> {
+  private async open(lease: Lease, signal: AbortSignal): Promise<Session> {
     const { model, services } = this;
+    const { editor, home } = services;
+    const { settings } = lease;
     const [agent] = await Promise.all([lease.run.ready, services.skillFolders.settled]);
-    if (!isCurrent()) throw new NotConnected();
+    signal.throwIfAborted();
 
     const { cwd, epoch } = model.fields;
-    const added = agent.facts.can.addRoots ? services.editor.roots().filter((root) => root !== cwd) : [];
-    const forAgent = (path: string): string => toAgentPath(path, lease.settings.filesystem);
+    const added = agent.facts.can.addRoots ? editor.roots().filter((root) => root !== cwd) : [];
+    const context = { editor, home, settings, facts: agent.facts, roots: [cwd, ...added] as const, hide: lease.hide };
+    const { servers: mcpServers, leftOut } = await sessionServers(context, services.mcpRelay, signal);
+    signal.throwIfAborted();
     this.catalog.startSession(agent.facts, { cwd, added });
     this.inbox.forgetSentMessages();
     model.set({ epoch: epoch + 1, options: [] });
 
-    const id = await this.openSession(agent, { cwd: forAgent(cwd), additionalDirectories: added.map(forAgent) });
+    const forAgent = (path: string): string => toAgentPath(path, settings.filesystem);
+    const place = { cwd: forAgent(cwd), additionalDirectories: added.map(forAgent), mcpServers };
+    const isAlive = (): boolean => !lease.run.isOver && !signal.aborted;
+    const { forkOf, isInDoubt } = this;
+    const { id, hasLostContext } = await openSession(model, this.inbox, {
+      agent,
+      place,
+      forkOf,
+      isInDoubt,
+      isAlive,
+      mask: lease.mask,
+    });
     const session = { agent, id };
-    if (!this.attempt || !isCurrent()) {
+    if (signal.aborted || !this.attempt) {
       agent.close(id).catch(() => undefined);
       throw new NotConnected();
     }
     this.attempt.session = session;
-    this.catalog.sessionOpened();
-    await restorePicks(model, session, services.picks);
-    if (!isCurrent()) throw new NotConnected();
-    model.set({ sessionId: id, connection: { phase: 'ready' } });
-    return session;
-  }
-
-  /** Carries the conversation on where the agent can, and says so where it cannot. */
-  private async openSession(agent: Agent, place: Pick<Opening, 'cwd' | 'additionalDirectories'>): Promise<string> {
-    const { model, inbox, forkOf } = this;
-    const { sessionId, imported } = model.fields;
-    const startAfresh = (): Promise<string> => agent.open({ how: 'new', ...place }, inbox);
-    if (!model.hasConversation && !imported) return startAfresh();
-
-    const { can } = agent.facts;
-    const how = forkOf ? 'fork' : imported && can.replay && !model.hasConversation ? 'replay' : 'resume';
-    const previous = forkOf ?? sessionId;
-    let why = 'It cannot resume chats.';
-    if (previous !== undefined && can[how]) {
-      inbox.replay = how === 'replay' ? 'wanted' : 'ignored';
-      try {
-        const id = await agent.open({ how, sessionId: previous, ...place }, inbox);
-        this.forkOf = undefined;
-        if (how === 'replay') model.commit(...settle(model.rows, 'unfinished'));
-        else if (!model.hasConversation)
-          model.notify({ severity: 'info', title: 'This agent cannot show the earlier messages.' });
-        return id;
-      } catch (error) {
-        if (isSignedOut(error)) throw error;
-        why = `It could not resume this one: ${this.mask(reasonOf(error))}`;
-      } finally {
-        inbox.replay = undefined;
-      }
-    }
-    const id = await startAfresh();
     this.forkOf = undefined;
-    const last = model.rows.at(-1);
-    const title = 'The agent has lost the context of the messages above.';
-    if (last?.kind !== 'notice' || last.title !== title) model.notify({ severity: 'warning', title, description: why });
-    return id;
+    this.catalog.sessionOpened();
+    for (const { name, why } of leftOut) {
+      model.notifyOnce(
+        {
+          severity: 'warning',
+          title: `Not passed on for MCP: ${name}.`,
+          description: lease.mask(`The reason: ${why}.`),
+        },
+        'in the chat',
+      );
+    }
+    await restorePicks(model, session, services.picks);
+    signal.throwIfAborted();
+    // Until a message goes to the new session, the old one may still be worth another try.
+    model.set({ connection: { phase: 'ready' }, ...(!hasLostContext && { sessionId: id }) });
+    return session;
   }
 }

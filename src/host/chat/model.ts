@@ -1,4 +1,4 @@
-import { joinText, stackDrafts, type Draft } from '../../core/draft';
+import { draftText, joinText, stackDrafts, type Draft } from '../../core/draft';
 import { ChatState, set, type Patch } from '../../core/session/patches';
 import type { ChatFields } from '../../core/session/state';
 import { addNotice, type Notice } from '../../core/session/turn';
@@ -21,6 +21,24 @@ export class ChatModel extends ChatState {
 
   notify(notice: Notice): void {
     this.commit(addNotice(this, notice));
+  }
+
+  /** For what every reconnection would say again. */
+  notifyOnce(notice: Notice, scope: 'since the last message' | 'in the chat' = 'since the last message'): void {
+    const start =
+      scope === 'in the chat'
+        ? 0
+        : this.rows.findLastIndex((row) => row.kind === 'user' && row.id !== this.fields.outgoing?.id);
+    const isRepeat = this.rows.some(
+      (row, index) =>
+        index >= start && row.kind === 'notice' && row.title === notice.title && row.description === notice.description,
+    );
+    if (!isRepeat) this.notify(notice);
+  }
+
+  /** The composer also reports a draft that we have just handed it, and the reason for that must stay. */
+  editDraft(draft: Draft): void {
+    this.set({ draft, ...(draftText(draft) !== draftText(this.fields.draft) && { refusal: undefined }) });
   }
 
   insertIntoDraft(parts: Draft, at: 'top' | 'cursor'): void {

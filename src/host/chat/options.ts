@@ -1,7 +1,8 @@
+import type { Session } from '../../acp/agent';
 import type { ConfigOption } from '../../core/session/state';
 import { reasonOf } from '../../core/values';
 import { withPick, type RememberedPicks } from '../remembered-picks';
-import type { Session } from './link';
+
 import type { ChatModel } from './model';
 
 function allows(option: ConfigOption, value: string | boolean): boolean {
@@ -46,5 +47,14 @@ export async function restorePicks(
       model.set({ picks: withPick(model.fields.picks, optionId) });
       if (remembered.of(model.fields.agentId)[optionId] === value) remembered.set(model.fields.agentId, optionId);
     }
+  }
+}
+
+/** An agent may leave a mode by itself, as after a plan is approved. A reconnection must not undo that. */
+export function followAgentsChoices(model: ChatModel): void {
+  const { options, connection } = model.fields;
+  for (const { id, value } of connection.phase === 'ready' ? options : []) {
+    const { picks } = model.fields;
+    if (Object.hasOwn(picks, id) && picks[id] !== value) model.set({ picks: withPick(picks, id, value) });
   }
 }

@@ -1,9 +1,10 @@
 import { randomUUID } from 'node:crypto';
-import { isBlank, trimDraft, type Draft } from '../../core/draft';
-import { ERROR_CODE } from '../../core/protocol';
+import type { Session } from '../../acp/agent';
+import { draftText, isBlank, trimDraft, type Draft } from '../../core/draft';
+import { ERROR_CODE, type Block } from '../../core/protocol';
 import type { QueuedMessage } from '../../core/session/state';
 import { titleFrom } from '../../core/session/text';
-import { isSignedOut, SIGN_IN_ADVICE } from '../../core/session/turn';
+import { isSignedOut, signInAdvice } from '../../core/session/signed-out';
 import { findSkill } from '../../core/skills/catalog';
 import { dig, reasonOf } from '../../core/values';
 import type { EditorPort } from '../editor-port';
@@ -15,7 +16,8 @@ import type { ChatModel } from './model';
 import type { Requests } from './requests';
 
 /** How long an agent may take to obey Stop before a restart is offered. */
-export const STOP_PATIENCE_MS = 4000;
+const STOP_PATIENCE_MS = 4000;
+const MOST_RETRIES = 3;
 
 /** Sends the user's messages one turn at a time. A message that the agent does not take goes back to the composer. */
 export class Outbox {
@@ -23,8 +25,10 @@ export class Outbox {
   private transmission?: { onWire: boolean };
   /** After a stop or an error, queued messages wait for the user. */
   private isPaused = true;
-  /** The user chose Send Now, so the queue goes on although the turn is stopped. */
-  private isInterrupting = false;
+  /** Why the user is ending this turn. After Send Now, the queue goes on although the turn is stopped. */
+  private interruption?: 'stop' | 'sendNow';
+  /** The last message that came back without our knowing whether the agent took it. Sent again, it keeps its key. */
+  private inDoubt?: QueuedMessage;
   private stuckTimer?: NodeJS.Timeout;
 
   constructor(
@@ -37,16 +41,19 @@ export class Outbox {
   ) {
     inbox.turnEnded.on((stopReason) => {
       clearTimeout(this.stuckTimer);
-      this.isPaused = stopReason !== 'end_turn' && !this.isInterrupting;
-      this.isInterrupting = false;
+      this.isPaused = this.interruption ? this.interruption === 'stop' : stopReason !== 'end_turn';
       this.sendNext();
     });
   }
 
   send(draft: Draft): void {
     if (isBlank(draft)) return;
-    const message = { id: `sent:${randomUUID()}`, draft: trimDraft(draft) };
-    this.model.set({ draft: [], refusal: undefined, suggestions: [] });
+    const isResent = this.inDoubt && draftText(this.inDoubt.draft) === draftText(trimDraft(draft));
+    const message = {
+      id: isResent && this.inDoubt ? this.inDoubt.id : `sent:${randomUUID()}`,
+      draft: trimDraft(draft),
+    };
+    this.model.set({ draft: [], refusal: undefined, signInAdvice: undefined, suggestions: [] });
     if (this.isBusy) this.model.set({ queue: [...this.model.fields.queue, message] });
     else void this.transmit(message);
   }
@@ -55,6 +62,7 @@ export class Outbox {
     const { model, link } = this;
     if (this.transmission && !this.transmission.onWire) return this.abandon();
     if (model.fields.turn !== 'sending' && model.fields.turn !== 'running') return;
+    this.interruption = 'stop';
     model.set({ turn: 'stopping' });
     link.session?.agent.cancel(link.session.id).catch(() => undefined);
     this.requests.cancelAll();
@@ -67,7 +75,7 @@ export class Outbox {
 
   /** Takes back a message that the agent has not taken yet, and waits no longer for it. */
   abandon(): void {
-    this.transmission = undefined;
+    this.transmission = this.interruption = undefined;
     this.model.takeBackOutgoing();
   }
 
@@ -80,7 +88,7 @@ export class Outbox {
     this.model.set({ queue: action === 'sendNow' ? [message, ...others] : others });
     if (action !== 'sendNow') return;
     this.stop();
-    this.isInterrupting = this.isBusy;
+    this.interruption = 'sendNow';
     this.isPaused = false;
     this.sendNext();
   }
@@ -103,10 +111,11 @@ export class Outbox {
     const show = (draft: Draft): void =>
       model.commit({ op: 'row', row: { kind: 'user', id: message.id, content: [], draft } });
     this.isPaused = true;
+    this.interruption = undefined;
     model.set({ outgoing: message, turn: 'sending', title: model.fields.title ?? titleFrom(message.draft) });
     show(message.draft);
     try {
-      const { agent, id } = await this.link.connect();
+      const session = await this.link.connect();
       if (message.draft.some((part) => part.type === 'skill' || (part.type === 'text' && /^\/|\$/.test(part.text))))
         await this.catalog.listed;
       const readText = (path: string): Promise<string> => this.editor.readText(path);
@@ -120,16 +129,62 @@ export class Outbox {
           part.type === 'skill' ? { ...part, path: findSkill(model.fields.catalog, part)?.path } : part,
         ),
       );
-      await this.inbox.withoutEcho(() => agent.prompt(id, blocks));
-      model.set({ outgoing: undefined, ...(model.fields.turn === 'sending' && { turn: 'running' }) });
+      model.set({ sessionId: session.id });
+      const isRepeat = await this.promptUntilTaken(session, message, blocks, transmission);
+      // A repeat may be of a message whose turn is long over, so only the agent can say that it is working.
+      model.set({
+        outgoing: undefined,
+        ...(model.fields.turn === 'sending' && { turn: isRepeat ? 'idle' : 'running' }),
+      });
+      if (isRepeat)
+        model.notify({
+          severity: 'info',
+          title: 'The connection dropped, and the message was sent again.',
+          description: 'The agent takes it only once, so a reply that it gave meanwhile may be missing.',
+        });
     } catch (error) {
       if (this.transmission !== transmission) return;
       model.takeBackOutgoing(this.refusalFor(error, transmission.onWire));
-      this.isPaused = !this.isInterrupting;
-      this.isInterrupting = false;
+      if (transmission.onWire && isSignedOut(error))
+        model.set({
+          refusal: undefined,
+          signInAdvice: signInAdvice(model.fields.agentTitle, this.link.mask(reasonOf(error))),
+        });
+      this.isPaused = this.interruption !== 'sendNow';
     }
     this.transmission = undefined;
     this.sendNext();
+  }
+
+  /** With the same key, an agent takes a message once, however often it is sent. Resolves to whether it was a repeat. */
+  private async promptUntilTaken(
+    first: Session,
+    message: QueuedMessage,
+    blocks: Block[],
+    transmission: { onWire: boolean },
+  ): Promise<boolean> {
+    for (let session = first, retries = 0; ; retries++) {
+      const { agent, id } = session;
+      const isRepeat = this.inDoubt?.id === message.id;
+      try {
+        await this.inbox.withoutEcho(() => agent.prompt(id, blocks, message.id));
+        this.inDoubt = undefined;
+        this.link.isInDoubt = false;
+        return isRepeat;
+      } catch (error) {
+        const wasAnswered = typeof dig(error, 'code') === 'number';
+        this.inDoubt = !wasAnswered && agent.facts.can.retry && this.link.isRemote ? message : undefined;
+        if (!this.inDoubt || retries >= MOST_RETRIES || this.interruption) throw error;
+        // While it waits, Stop just takes the message back.
+        transmission.onWire = false;
+        this.model.set({ turn: 'sending' });
+        const recovered = await this.link.recover();
+        transmission.onWire = true;
+        if (!recovered || this.transmission !== transmission) throw error;
+        session = recovered;
+        this.model.set({ sessionId: session.id });
+      }
+    }
   }
 
   private refusalFor(error: unknown, wasOnWire: boolean): string | undefined {
@@ -137,9 +192,8 @@ export class Outbox {
     const reason = this.link.mask(reasonOf(error));
     if (error instanceof NotConnected || code === ERROR_CODE.cancelled) return undefined;
     if (!wasOnWire) return reason;
-    if (typeof code !== 'number') return 'The agent stopped before it took this message.';
-    return isSignedOut(error)
-      ? `The agent is signed out: ${reason}. ${SIGN_IN_ADVICE}`
-      : `The agent refused this message: ${reason}`;
+    return typeof code === 'number'
+      ? `The agent refused this message: ${reason}`
+      : 'The agent was gone before it took this message.';
   }
 }

@@ -3,6 +3,7 @@ import type { AuditLog } from '../audit-log';
 import type { EditorPort } from '../editor-port';
 import type { RememberedPicks } from '../remembered-picks';
 import type { SkillFolders } from '../skill-folders';
+import type { Program } from '../settings';
 
 /** What all the chats of a window share. */
 export interface ChatServices {
@@ -12,4 +13,6 @@ export interface ChatServices {
   audit: AuditLog;
   picks: RememberedPicks;
   home: string;
+  /** The program that connects an agent to one of our MCP servers over stdio. */
+  mcpRelay: Program;
 }

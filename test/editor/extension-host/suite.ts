@@ -66,6 +66,13 @@ const CASES = {
     await vscode.commands.executeCommand('workbench.action.revertAndCloseActiveEditor');
   },
 
+  async 'a write that would leave the file as it is does not pass for done'() {
+    await assert.rejects(
+      writeText(fileWith('reverted\n'), 'mine\n', 'mine\n'),
+      /has changed since the agent last saw it/,
+    );
+  },
+
   async 'a write keeps a BOM, each line end and trailing space'() {
     const path = fileWith('\uFEFFa  \r\nb\r\nc\nd\r\n');
     await writeText(path, (await readText(path)).replaceAll('\r', '').replace('b', 'é\nB'));

@@ -1,0 +1,49 @@
+import { dig, digText, isRecord } from '../core/values';
+
+export interface SignInMethod {
+  id: string;
+  name: string;
+  description?: string;
+  /** A program that the user runs in a terminal. Without a command, it is the agent's own, with `args` added. */
+  terminal?: { command?: string; args: string[]; env: Record<string, string> };
+  /** The agent takes a key from its environment when this method is called. */
+  wantsKey: boolean;
+}
+
+function terminalOf(source: unknown): SignInMethod['terminal'] {
+  const [args, env] = [dig(source, 'args'), dig(source, 'env')];
+  const pairs = Array.isArray(env)
+    ? env.map((pair) => [dig(pair, 'name'), dig(pair, 'value')])
+    : Object.entries(isRecord(env) ? env : {});
+  return {
+    command: digText(source, 'command'),
+    args: Array.isArray(args) ? args.map(String) : [],
+    env: Object.fromEntries(pairs.map(([name, value]) => [String(name), String(value)])),
+  };
+}
+
+/** Reads the `authMethods` of either version, and the older forms that agents keep in `_meta`. */
+export function signInMethods(authMethods: readonly unknown[] | undefined): SignInMethod[] {
+  return (authMethods ?? []).flatMap((method): SignInMethod[] => {
+    const id = digText(method, 'methodId') ?? digText(method, 'id');
+    const type = digText(method, 'type') ?? 'agent';
+    if (!id || (type !== 'agent' && type !== 'terminal')) return [];
+    const description = digText(method, 'description');
+    const wantsKey =
+      type === 'agent' &&
+      (dig(method, '_meta', 'api-key') !== undefined || /\b[A-Z]+_API_KEY\b/.test(description ?? ''));
+    const older =
+      dig(method, '_meta', 'terminal-auth') ??
+      (dig(method, '_meta', 'type') === 'terminal' ? dig(method, '_meta') : undefined);
+    const source = type === 'terminal' ? method : wantsKey ? undefined : older;
+    return [
+      {
+        id,
+        name: digText(method, 'name') ?? id,
+        description,
+        wantsKey,
+        terminal: source ? terminalOf(source) : undefined,
+      },
+    ];
+  });
+}

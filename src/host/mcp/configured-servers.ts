@@ -1,0 +1,188 @@
+// The MCP servers in `skillet.mcpServers` and `.vscode/mcp.json`, in the form that one agent accepts.
+import { readFile } from 'node:fs/promises';
+import { join, resolve } from 'node:path';
+import { parseEnv } from 'node:util';
+import * as z from 'zod';
+import type { AgentFacts } from '../../acp/agent';
+import { findCommand } from '../../acp/find-command';
+import type { NameAndValue, OutsideServer } from '../../acp/mcp-servers';
+import { secretsIn } from '../../acp/protocol-log';
+import { isExposed, isLoopback } from '../../acp/remote';
+import { isAbsolutePath, toAgentPath } from '../../core/paths';
+import { dialectOf } from '../../core/skills/dialects';
+import { dig, digText, isRecord, reasonOf } from '../../core/values';
+import { decodeText } from '../decode-text';
+import type { EditorPort } from '../editor-port';
+import { inheritedEnvironment, secretLookUp } from '../endpoint';
+import type { AgentSettings } from '../settings';
+import { describeIssue, namedWords, readUserJson, word, words } from '../user-json';
+import { expand, fillIn } from '../variables';
+
+export interface ServerContext {
+  editor: EditorPort;
+  facts: AgentFacts;
+  settings: AgentSettings;
+  /** The session's folders, its `cwd` first. */
+  roots: readonly [string, ...string[]];
+  home: string;
+  /** Keeps these values out of the log. */
+  hide: (secrets: string[]) => void;
+}
+
+export interface LeftOut {
+  name: string;
+  why: string;
+}
+
+interface Definition {
+  raw: unknown;
+  /** Its key, for messages. */
+  where: string;
+  root: string;
+  inputs?: unknown;
+}
+
+const serverSchema = z.object(
+  {
+    type: z.enum(['stdio', 'http', 'sse'], 'must be "stdio", "http" or "sse"').optional(),
+    command: z.string('must be text').optional(),
+    args: words,
+    env: z.record(z.string(), word.nullable(), 'must be an object of names and values').default({}),
+    envFile: z.string('must be a path').optional(),
+    cwd: z.string('must be a path').optional(),
+    url: z.string('must be text').optional(),
+    headers: namedWords,
+    sandboxEnabled: z.unknown().optional(),
+  },
+  'must be an object with a "command" or a "url"',
+);
+type Entry = z.infer<typeof serverSchema>;
+
+export function takesStdioServers({ mcp, name }: AgentFacts): boolean {
+  return mcp.stdio && !dialectOf(name).refusesStdioMcp;
+}
+
+function pairs(values: Record<string, string | null | undefined>): NameAndValue[] {
+  return Object.entries(values).flatMap(([name, value]) => (typeof value === 'string' ? [{ name, value }] : []));
+}
+
+async function askForInput(id: string, { root, inputs }: Definition, { editor, hide }: ServerContext): Promise<string> {
+  const input: unknown = (Array.isArray(inputs) ? inputs : []).find((item) => dig(item, 'id') === id);
+  if (!input) throw new Error(`no input with the id "${id}" is declared`);
+  if (dig(input, 'type') === 'command')
+    throw new Error(`its input "${id}" runs an editor command, which Skillet does not do`);
+  const options = dig(input, 'options');
+  const isHidden = dig(input, 'password') === true;
+  const value = await editor.secret(`${id} (${root})`, {
+    prompt: digText(input, 'description') ?? `Enter "${id}" for an MCP server`,
+    isHidden,
+    suggestion: digText(input, 'default'),
+    choices: Array.isArray(options) ? options.map((option) => digText(option, 'value') ?? String(option)) : undefined,
+  });
+  if (value === undefined) throw new Error(`no value was given for its input "${id}"`);
+  if (isHidden) hide([value]);
+  return value;
+}
+
+async function stdioServer(name: string, entry: Entry, root: string, context: ServerContext): Promise<OutsideServer> {
+  const { settings, roots, hide } = context;
+  const { command = '', envFile, cwd } = entry;
+  if (cwd && resolve(root, cwd) !== roots[0])
+    throw new Error('it needs a working folder of its own, which ACP cannot pass on');
+  const readEnvFile = async (path: string): Promise<object> =>
+    parseEnv(
+      decodeText(await readFile(path).catch(() => Promise.reject(new Error(`its envFile ${path} cannot be read`)))),
+    );
+  const fromFile = pairs({ ...(envFile && (await readEnvFile(resolve(root, envFile)))) });
+  const env = pairs({ ...Object.fromEntries(fromFile.map((pair) => [pair.name, pair.value])), ...entry.env });
+  hide([
+    ...fromFile.map(({ value }) => value),
+    ...secretsIn(Object.fromEntries(env.map((pair) => [pair.name, pair.value])), entry.args),
+  ]);
+
+  // The agent starts it, so our PATH says where it is only if the agent runs where we do.
+  const isHere = settings.filesystem.shared && settings.filesystem.mappings.length === 0;
+  const found = isHere ? await findCommand(command, root, inheritedEnvironment()) : undefined;
+  if (isHere && !found) throw new Error(`its command "${command}" was not found`);
+  if (!isHere && !isAbsolutePath(command)) throw new Error("its command must be a full path on the agent's machine");
+  const widerPath =
+    found && found.env.PATH !== process.env.PATH && !('PATH' in entry.env) ? pairs({ PATH: found.env.PATH }) : [];
+  const forAgent = (text: string): string => (isAbsolutePath(text) ? toAgentPath(text, settings.filesystem) : text);
+  return {
+    type: 'stdio',
+    name,
+    command: found?.file ?? forAgent(command),
+    args: entry.args.map(forAgent),
+    env: [...env, ...widerPath],
+  };
+}
+
+/** Rejects with the reason to leave it out. The user is asked for no input that would then go unused. */
+async function resolveServer(name: string, definition: Definition, context: ServerContext): Promise<OutsideServer> {
+  const { facts, settings, editor, home, hide } = context;
+  const variables = { home, workspaceFolder: definition.root, env: process.env };
+  const expanded: unknown = JSON.parse(JSON.stringify(definition.raw), (_key, value: unknown) =>
+    typeof value === 'string' ? expand(value, variables) : value,
+  );
+  const parsed = serverSchema.safeParse(expanded);
+  if (!parsed.success) throw new Error(describeIssue(parsed.error, definition.where));
+  const { command, url, sandboxEnabled, type = url === undefined ? 'stdio' : 'http' } = parsed.data;
+  if (!(type === 'stdio' ? command : url))
+    throw new Error(`${definition.where}.${type === 'stdio' ? 'command' : 'url'} is missing`);
+  if (sandboxEnabled) throw new Error('it asks for a sandbox, and the agent would run it without one');
+  if (type === 'stdio' ? !takesStdioServers(facts) : !facts.mcp[type])
+    throw new Error(`this agent takes no ${type} servers`);
+  const text = JSON.stringify(parsed.data);
+  const unknown = /\$\{(?:command:|config:|workspaceFolder:|file|relativeFile)[^}]*\}/.exec(text);
+  if (unknown) throw new Error(`Skillet cannot resolve its variable ${unknown[0]}`);
+  const hasCredentials =
+    /\$\{(?:input|secret):/.test(text) ||
+    parsed.data.envFile ||
+    pairs({ ...parsed.data.env, ...parsed.data.headers }).length > 0;
+  if (hasCredentials && 'url' in settings && isExposed(settings.url))
+    throw new Error('its credentials would go to the agent unencrypted');
+
+  const entry = await fillIn(parsed.data, {
+    secret: secretLookUp(editor, hide),
+    input: (id) => askForInput(id, definition, context),
+  });
+  if (type === 'stdio') return stdioServer(name, entry, definition.root, context);
+  const address = entry.url ?? '';
+  if (!/^https?:\/\//i.test(address) || !URL.canParse(address))
+    throw new Error(`${definition.where}.url must start with https:// or http://`);
+  if ('url' in settings && !isLoopback(settings.url) && isLoopback(address))
+    throw new Error('it listens on this machine, which a remote agent cannot reach');
+  hide(Object.values(entry.headers));
+  return { type, name, url: address, headers: pairs(entry.headers) };
+}
+
+/** A workspace's server replaces the user's of the same name, and the `cwd`'s replaces another root's. */
+export async function configuredServers(
+  context: ServerContext,
+): Promise<{ servers: OutsideServer[]; leftOut: LeftOut[] }> {
+  const definitions = new Map<string, Definition>();
+  const leftOut: LeftOut[] = [];
+  const collect = (servers: unknown, where: string, root: string, inputs?: unknown): void => {
+    if (!isRecord(servers)) throw new Error(`${where} must be an object, with one key for each server`);
+    for (const [name, raw] of Object.entries(servers))
+      definitions.set(name, { raw, where: `${where}.${name}`, root, inputs });
+  };
+  const attempt = (name: string, task: () => Promise<unknown>): Promise<unknown> =>
+    task().catch((error: unknown) => leftOut.push({ name, why: reasonOf(error).replace(/\.$/, '') }));
+
+  await attempt('skillet.mcpServers', async () =>
+    collect(context.editor.settings().mcpServers ?? {}, 'skillet.mcpServers', context.roots[0]),
+  );
+  for (const root of context.editor.isTrusted() ? context.roots.toReversed() : []) {
+    await attempt('.vscode/mcp.json', async () => {
+      const file = (await readUserJson(join(root, '.vscode', 'mcp.json'))) ?? {};
+      if (dig(file, 'mcpServers') && !dig(file, 'servers'))
+        throw new Error('its top key must be "servers", not "mcpServers"');
+      collect(isRecord(file) ? (file.servers ?? {}) : file, 'servers', root, dig(file, 'inputs'));
+    });
+  }
+  const servers: OutsideServer[] = [];
+  for (const [name, definition] of definitions)
+    await attempt(name, async () => servers.push(await resolveServer(name, definition, context)));
+  return { servers, leftOut };
+}

@@ -1,0 +1,73 @@
+import { expect, test } from 'vitest';
+import { findImportable } from '../../src/host/other-clients';
+import { tempFolder, write } from '../support/files';
+
+test('agents come from all three clients, as people write their settings, and never with auto-approval', async () => {
+  const home = tempFolder();
+  write(
+    home,
+    '.config/zed/settings.json',
+    `\uFEFF// Zed\r\n{ "agent_servers": {
+    "Mine": { "type": "custom", "command": "~/bin/a", "args": ["--acp", "--yolo", "--approval-mode", "auto_edit", "-y"], "default_mode": "bypassPermissions", },
+    "claude": { "env": { "K": "v", "INITIAL_AGENT_MODE": "full" } },
+    "pi-acp": { "type": "extension" },
+  }, }`,
+  );
+  write(
+    home,
+    '.jetbrains/acp.json',
+    '{ "agent_servers": { "Jet": { "command": "/opt/j", "args": ["--permission-mode=bypass", "acp"], "use_idea_mcp": true } } }',
+  );
+  const { agents, problems } = await findImportable(
+    home,
+    {},
+    { Line: { command: 'npx -y "my agent"', args: ['--dangerously-skip-permissions'] } },
+  );
+  expect(problems).toEqual([]);
+  expect(agents).toEqual([
+    {
+      source: 'Zed',
+      name: 'Mine',
+      entry: { command: '~/bin/a', args: ['--acp'], env: {} },
+      dropped: ['--yolo', '--approval-mode', 'auto_edit', '-y'],
+    },
+    {
+      source: 'Zed',
+      name: 'claude',
+      registryId: 'claude-acp',
+      entry: { args: [], env: { K: 'v' } },
+      dropped: ['INITIAL_AGENT_MODE'],
+    },
+    { source: 'Zed', name: 'pi-acp', registryId: 'pi-acp', entry: { args: [], env: {} }, dropped: [] },
+    {
+      source: 'JetBrains',
+      name: 'Jet',
+      entry: { command: '/opt/j', args: ['acp'], env: {} },
+      dropped: ['--permission-mode=bypass'],
+    },
+    {
+      source: 'ACP Client',
+      name: 'Line',
+      entry: { command: 'npx', args: ['-y', 'my agent'], env: {} },
+      dropped: ['--dangerously-skip-permissions'],
+    },
+  ]);
+});
+
+test('a wrong file or entry is named, and the rest is still offered', async () => {
+  const home = tempFolder();
+  write(home, '.config/zed/settings.json', '{\n"agent_servers": {\n');
+  const { agents, problems } = await findImportable(
+    home,
+    {},
+    { a: { command: 'a', args: '-x' }, b: {}, c: { command: 'c' } },
+  );
+  expect([agents.map(({ name }) => name), problems]).toEqual([
+    ['c'],
+    [
+      'In the settings of Zed, line 3 is not valid JSON (close brace expected).',
+      'In the settings of ACP Client, acp.agents.a.args must be a list, such as ["--acp"].',
+      'In the settings of ACP Client, acp.agents.b.command is missing.',
+    ],
+  ]);
+});
