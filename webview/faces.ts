@@ -62,7 +62,7 @@ export function welcome(
     ${icon('sparkle', 'welcome-mark')}
     <h1>Chat with ${agentTitle}</h1>
     <p class="muted">
-      ${skills.length > 0 ? 'Start from a skill, or type $ anywhere in a message.' : 'No skills were found. Put one in .agents/skills/<name>/SKILL.md.'}
+      ${skills.length > 0 ? 'Start from a skill, or type $ anywhere in a message.' : html`No skills were found. ${link('Write one', 'New Skill', running('newSkill'))}.`}
     </p>
     <div class="starters">${chips}</div>
     ${more > 0 ? html`<p class="muted">and ${more} more</p>` : nothing} ${offers ? firstRun(offers) : nothing}

@@ -1,11 +1,16 @@
 import type { BuildOptions, Plugin } from 'esbuild';
 import { ROOT } from './project';
 
-/** Keeps the editor's bundle out of the one that activation loads. */
-const lazyEditor: Plugin = {
-  name: 'lazy-editor',
+/** Imports that are bundles of their own, so that each loads on first use. */
+const LAZY: Record<string, string> = {
+  './editor/skillet': './editor.js',
+  './authoring/language-client': './language-client.js',
+};
+
+const lazyBundles: Plugin = {
+  name: 'lazy-bundles',
   setup: (build) =>
-    build.onResolve({ filter: /^\.\/editor\/skillet$/ }, () => ({ path: './editor.js', external: true })),
+    build.onResolve({ filter: /^\.\// }, ({ path }) => (LAZY[path] ? { path: LAZY[path], external: true } : undefined)),
 };
 
 export function bundles(mode: 'release' | 'debug'): BuildOptions[] {
@@ -23,6 +28,8 @@ export function bundles(mode: 'release' | 'debug'): BuildOptions[] {
       entryPoints: {
         extension: 'src/extension.ts',
         editor: 'src/editor/skillet.ts',
+        'language-client': 'src/editor/authoring/language-client.ts',
+        'language-server': 'src/cli/language-server/main.ts',
         'demo-agent': 'src/cli/demo/main.ts',
         'mcp-relay': 'src/cli/mcp-relay.ts',
       },
@@ -32,7 +39,7 @@ export function bundles(mode: 'release' | 'debug'): BuildOptions[] {
       mainFields: ['module', 'main'],
       // The extension host offers `vscode` only to `require`.
       supported: { 'dynamic-import': false },
-      plugins: [lazyEditor],
+      plugins: [lazyBundles],
     },
     { ...node, entryPoints: { cli: 'src/cli/main.ts' }, banner: { js: '#!/usr/bin/env node' } },
     {

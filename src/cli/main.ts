@@ -1,14 +1,20 @@
 // The `skillet` command of the npm package.
 import { version } from '../../package.json';
-import { reasonOf } from '../core/values';
+import { digText, reasonOf } from '../core/values';
+import { check } from './check';
 import { install } from './install';
 import { runProxy } from './proxy/run';
+import { complain, UsageError } from './terminal';
 
 const USAGE = `Usage:
   skillet install [--editor <command>] [-- <editor arguments>]
       Install the Skillet extension in your editor.
   skillet proxy -- <agent command> [arguments]
       Present an ACP v2 agent as one that implements the Agent Skills proposal.
+  skillet check [--json] [folders]
+      Check every SKILL.md in the folders. Exits with 1 if one has an error.
+  skillet mcp [--port <number>] <folders>
+      Serve the skills in the folders over MCP, on stdio or on a loopback port.
   skillet --version | --help
 `;
 
@@ -22,6 +28,8 @@ async function main([command, ...rest]: string[]): Promise<number> {
   const [agent, ...agentArguments] = rest[0] === '--' ? rest.slice(1) : rest;
   if (command === 'proxy' && agent) return runProxy(agent, agentArguments);
   if (command === 'install') return install(rest);
+  if (command === 'check') return check(rest);
+  if (command === 'mcp') return (await import('./mcp')).serveSkills(rest);
   const complaint =
     command === 'proxy' ? 'proxy needs the command that starts the agent' : `there is no command "${command}"`;
   process.stderr.write(`${command ? `skillet: ${complaint}.\n\n` : ''}${USAGE}`);
@@ -30,7 +38,7 @@ async function main([command, ...rest]: string[]): Promise<number> {
 
 void main(process.argv.slice(2))
   .catch((error: unknown) => {
-    process.stderr.write(`skillet: ${reasonOf(error)}\n`);
-    return 1;
+    complain(reasonOf(error));
+    return error instanceof UsageError || digText(error, 'code')?.startsWith('ERR_PARSE_ARGS') ? 2 : 1;
   })
   .then((code) => process.stdout.write('', () => process.exit(code)));

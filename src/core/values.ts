@@ -35,3 +35,7 @@ export function reasonOf(error: unknown): string {
     ['details', 'message', 'reason', 'error'].map((key) => digText(error, 'data', key)).find(Boolean);
   return detail && !message.includes(detail) ? `${message}: ${detail}` : message;
 }
+
+export function counted(count: number, noun: string): string {
+  return `${count.toLocaleString('en')} ${noun}${count === 1 ? '' : 's'}`;
+}

@@ -40,6 +40,7 @@ export const VIEW_COMMANDS = [
   'addAgent',
   'browseRegistry',
   'importAgents',
+  'newSkill',
 ] as const;
 
 /** What the user does in one chat. */

@@ -7,15 +7,19 @@ import { AgentPool } from '../host/agent-pool';
 import { AuditLog } from '../host/audit-log';
 import { ChatStore } from '../host/chat-store';
 import { Chats } from '../host/chats';
+import { LibraryShelf } from '../host/library-shelf';
 import { InstalledAgents } from '../host/registry/installed-agents';
 import { RememberedPicks } from '../host/remembered-picks';
-import { SkillFolders, skillFoldersUnder } from '../host/skill-folders';
+import { SkillFolders } from '../host/skill-folders';
 import { announceChats, followAgent } from './attention';
+import { createAuthoringCommands } from './authoring/commands';
+import type { SkillLanguage } from './authoring/language-client';
+import { SkillLenses } from './authoring/skill-lenses';
 import { ChatActions } from './chat-actions';
 import { ChatCommands } from './chat-commands';
 import { createCommands } from './commands';
 import { warn } from './messages';
-import type { Commands, SetupCommands } from './names';
+import { SKILL_FILES, type AuthoringCommands, type Commands, type SetupCommands } from './names';
 import { defaultFolder } from './pickers';
 import { bundledProgram, createEditorPort } from './port';
 import { Scratch } from './scratch';
@@ -29,7 +33,9 @@ const TRUSTED_SETTINGS_DELAY_MS = 1000;
 export interface Skillet {
   views: Views;
   skillsView: SkillsView;
-  commands: Commands & SetupCommands;
+  commands: Commands & SetupCommands & AuthoringCommands;
+  /** Starts what helps with writing a `SKILL.md`. */
+  startAuthoring(): Promise<void>;
   shutDown(): Promise<void>;
 }
 
@@ -44,12 +50,14 @@ export async function createSkillet(
   const editor = createEditorPort(context, channel, secrets, installed);
   const log = (message: string): void => editor.log(message);
   const report = (error: unknown): void => void warn(reasonOf(error));
+  const skillFolders = new SkillFolders(log);
   const services = {
     editor,
     home: homedir(),
     mcpRelay: bundledProgram(context, 'mcp-relay.js'),
     agents: new AgentPool(editor, digText(context.extension.packageJSON, 'version') ?? ''),
-    skillFolders: new SkillFolders(log),
+    skillFolders,
+    shelf: new LibraryShelf(join(context.storageUri?.fsPath ?? storage, 'library'), skillFolders, log),
     audit: new AuditLog(join(storage, 'audit.jsonl'), log),
     picks: new RememberedPicks(context.globalState),
   };
@@ -64,8 +72,11 @@ export async function createSkillet(
   chats.opened.on((chat) => followAgent(chat, views));
   announceChats(chats, views);
 
+  let language: SkillLanguage | undefined;
   const findSkills = (): void => {
-    if (editor.isTrusted()) void services.skillFolders.follow(skillFoldersUnder(editor.roots(), services.home));
+    if (editor.isTrusted())
+      void services.shelf.follow(editor.roots(), services.home, editor.settings().libraries.paths);
+    language?.follow(skillFolders.followed);
   };
   context.subscriptions.push(
     channel,
@@ -79,6 +90,9 @@ export async function createSkillet(
     }),
     vscode.workspace.onDidChangeConfiguration((change) => {
       if (change.affectsConfiguration('skillet.sendSkillsAsInstructions')) chats.refreshCatalogs();
+      if (!change.affectsConfiguration('skillet.skillFolders')) return;
+      findSkills();
+      skillsChanged.fire();
     }),
   );
   findSkills();
@@ -86,10 +100,20 @@ export async function createSkillet(
 
   return {
     views,
-    skillsView: new SkillsView(views, services.skillFolders, skillsChanged),
+    skillsView: new SkillsView(views, skillFolders, editor, skillsChanged),
     commands: {
       ...createCommands(chats, views, chatCommands, services, channel),
       ...createSetupCommands({ context, services, chats, views, chatCommands, secrets, installed }),
+      ...createAuthoringCommands(views, services),
+    },
+    async startAuthoring() {
+      context.subscriptions.push(
+        vscode.languages.registerCodeLensProvider(SKILL_FILES, new SkillLenses(views, skillFolders)),
+      );
+      const { startLanguageClient } = await import('./authoring/language-client');
+      language = await startLanguageClient(context.asAbsolutePath(join('dist', 'language-server.js')));
+      context.subscriptions.push(language);
+      language.follow(skillFolders.followed);
     },
     shutDown: () => chats.shutDown(),
   };

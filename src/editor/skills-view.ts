@@ -1,3 +1,4 @@
+import { existsSync } from 'node:fs';
 import * as vscode from 'vscode';
 import { folderOf, shortPath } from '../core/paths';
 import type { Skill } from '../core/skills/catalog';
@@ -7,6 +8,7 @@ import { groupBy } from '../core/values';
 import type { Chat } from '../host/chat/chat';
 import type { SkillFolders } from '../host/skill-folders';
 import type { Views } from './views';
+import type { EditorPort } from '../host/editor-port';
 
 export interface SkillNode {
   item: vscode.TreeItem;
@@ -69,31 +71,29 @@ function skillNode(name: string, description: string, tooltip: string[], rest: O
   return { ...rest, item };
 }
 
-function group(label: string, children: SkillNode[]): SkillNode {
+function group(label: string, children: SkillNode[], remark = ''): SkillNode {
   const item = new vscode.TreeItem(label, vscode.TreeItemCollapsibleState.Expanded);
   item.id = label;
-  item.description = String(children.length);
+  item.description = `${children.length}${remark}`;
   return { item, children };
 }
 
 /** The current agent's skills by where they live, and why each other skill on disk is missing. */
 export class SkillsView {
-  private shown: unknown[] = [];
-
   constructor(
     private readonly views: Views,
     private readonly folders: SkillFolders,
-    private readonly changed: vscode.EventEmitter<void>,
+    private readonly editor: EditorPort,
+    changed: vscode.EventEmitter<void>,
   ) {
-    views.changed.on(() => this.refresh());
-    folders.changed.on(() => this.refresh());
+    views.onSkillsChange(() => changed.fire());
+    folders.changed.on(() => changed.fire());
   }
 
   children(node?: SkillNode): SkillNode[] {
     if (node) return node.children ?? [];
     const chat = this.views.current;
-    const { catalog, connection, agentTitle, places, filesystem } = chat.model.fields;
-    this.shown = this.inputs();
+    const { catalog, connection, agentTitle } = chat.model.fields;
     if (connection.phase === 'offline') void chat.start();
     if (connection.phase === 'untrusted') return [note('Trust this workspace to see its skills.', 'shield')];
     if (connection.phase === 'failed') return [note(`${agentTitle} is not running. Its chat says why.`, 'error')];
@@ -104,18 +104,11 @@ export class SkillsView {
       catalog.skills.filter(({ source }) => source !== 'disk'),
       ({ location }) => location,
     );
-    const groups = [...offered].map(([location, skills]) =>
-      group(
-        location,
-        skills.map((skill) => this.offered(skill, onDisk.get(skill.localPath ?? ''), chat)),
-      ),
-    );
-    const missing = missingSkills(this.folders.skills, {
-      catalog,
-      places,
-      roots: chat.catalog.roots,
-      sharesFiles: filesystem.shared,
+    const groups = [...offered].map(([location, skills]) => {
+      const rows = skills.map((skill) => this.offered(skill, onDisk.get(skill.localPath ?? ''), chat));
+      return group(location, rows, skills[0]?.isFromLibrary ? ` · library, confirmed by ${agentTitle}` : '');
     });
+    const missing = missingSkills(this.folders.skills, chat.catalog.circumstances);
     if (missing.length > 0)
       groups.push(
         group(
@@ -123,18 +116,23 @@ export class SkillsView {
           missing.map((skill) => this.missing(skill, chat)),
         ),
       );
-    return groups;
+    const { paths, problems } = this.editor.settings().libraries;
+    const absent = paths
+      .filter((path) => !existsSync(path))
+      .map((path) => `${path}, in skillet.skillFolders, does not exist.`);
+    return [...[...problems, ...absent].map((problem) => note(problem, 'warning')), ...groups];
   }
 
   private offered(skill: Skill, disk: DiskSkill | undefined, chat: Chat): SkillNode {
-    const fix = disk && flawFix(disk);
+    const flaw = disk?.flaw ?? disk?.caution;
+    const fix = flawFix(flaw);
     const node = skillNode(skill.name, skill.description, [skill.description, skill.path ?? ''], {
       skill,
       localPath: skill.localPath,
       fix,
     });
-    node.item.iconPath = disk?.flaw ? WARNING : new vscode.ThemeIcon('sparkle');
-    return disk?.flaw ? explained(node, `${disk.flaw.message}. Other agents may skip it.`, chat) : node;
+    node.item.iconPath = flaw ? WARNING : new vscode.ThemeIcon('sparkle');
+    return flaw ? explained(node, `${flaw.message}.${disk?.flaw ? ' Other agents may skip it.' : ''}`, chat) : node;
   }
 
   private missing({ disk, summary, explanation, fix, fallback }: MissingSkill, chat: Chat): SkillNode {
@@ -148,17 +146,5 @@ export class SkillsView {
     });
     node.item.iconPath = disk.flaw ? WARNING : new vscode.ThemeIcon('circle-slash');
     return explained(node, explanation, chat, stillWorks);
-  }
-
-  private inputs(): unknown[] {
-    const { fields } = this.views.current.model;
-    return [fields.id, fields.catalog, fields.connection, this.folders.skills];
-  }
-
-  /** Nothing is shown until the view first asks, and asking is what starts a chat. */
-  private refresh(): void {
-    if (this.shown.length === 0 || this.inputs().every((input, index) => input === this.shown[index])) return;
-    this.shown = [];
-    this.changed.fire();
   }
 }

@@ -44,6 +44,17 @@ export class Views {
     return this.lastUsedPanel ?? this.chatForSidebar();
   }
 
+  /** Calls the listener when the current chat is another, or its skills or its connection have changed. */
+  onSkillsChange(listener: () => void): void {
+    let seen: unknown[] = [];
+    this.changed.on(() => {
+      const fields = (this.lastUsedPanel ?? this.sidebarChat)?.model.fields;
+      const now = [fields?.id, fields?.catalog, fields?.connection];
+      if (now.some((input, index) => input !== seen[index])) listener();
+      seen = now;
+    });
+  }
+
   /** The agents that an empty chat offers to a user who has none. */
   offer(found: string[] | undefined): void {
     this.offers = found;

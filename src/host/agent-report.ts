@@ -7,7 +7,7 @@ import { groupBy, reasonOf } from '../core/values';
 import type { Chat } from './chat/chat';
 import type { ChatServices } from './chat/services';
 import { inheritedEnvironment } from './endpoint';
-import { editorToolsRoute } from './mcp/session-servers';
+import { editorToolsRoute, servingRoute } from './mcp/session-servers';
 import type { AgentSettings } from './settings';
 
 type Facts = [label: string, value: string][];
@@ -43,7 +43,11 @@ function skillFacts({ model }: Chat): Facts {
   ];
 }
 
-export async function agentReport(chat: Chat, { agents, editor, home }: ChatServices, client: string): Promise<string> {
+export async function agentReport(
+  chat: Chat,
+  { agents, editor, home, shelf }: ChatServices,
+  client: string,
+): Promise<string> {
   const { agentId, cwd } = chat.model.fields;
   const facts: Facts = [
     ['Client', client],
@@ -72,6 +76,7 @@ export async function agentReport(chat: Chat, { agents, editor, home }: ChatServ
       ],
       ...(connection.phase === 'ready' ? skillFacts(chat) : []),
       ['Editor tools', editorToolsRoute(editor.settings(), lease.settings, agent.facts)],
+      ['Libraries over MCP', shelf.isInUse ? servingRoute(lease.settings, agent.facts) : 'none are set'],
     );
     // Vendors put anything in `_meta`.
     capabilities = JSON.stringify(

@@ -1,3 +1,4 @@
+import { isAbsolute, resolve } from 'node:path';
 import * as z from 'zod';
 import type { Address } from '../acp/remote';
 import { isAbsolutePath, type Filesystem } from '../core/paths';
@@ -27,6 +28,8 @@ export interface Settings {
   defaultAgent: string;
   sendSkillsAsInstructions: boolean;
   editorTools: boolean;
+  /** The folders in `skillet.skillFolders`, and what is wrong with its other entries. */
+  libraries: { paths: string[]; problems: string[] };
   /** As the user wrote it. */
   mcpServers: unknown;
 }
@@ -82,6 +85,20 @@ function readAgent(
   return { ...shared, ...provided, args: [...provided.args, ...args], env: { ...provided.env, ...env } };
 }
 
+function readLibraries(raw: unknown, variables: Variables): Settings['libraries'] {
+  const libraries: Settings['libraries'] = { paths: [], problems: [] };
+  for (const [index, entry] of [raw].flat().entries()) {
+    const path = typeof entry === 'string' ? expand(entry.trim(), variables) : '';
+    const base = isAbsolute(path) ? path : variables.workspaceFolder;
+    if (path && base) libraries.paths.push(resolve(base, path));
+    else
+      libraries.problems.push(
+        `The setting skillet.skillFolders.${index} must be ${path ? 'a full path' : "a folder's path"}.`,
+      );
+  }
+  return { ...libraries, paths: [...new Set(libraries.paths)] };
+}
+
 /** `get` reads one key below `skillet.`. The demo is not a default in the setting, because those cannot be removed. */
 export function readSettings(get: (key: string) => unknown, variables: Variables, provided: ProvidedAgents): Settings {
   const raw = get('agents') ?? {};
@@ -104,6 +121,7 @@ export function readSettings(get: (key: string) => unknown, variables: Variables
     defaultAgent: (typeof named === 'string' && named.trim()) || ([...agents.keys()][0] ?? DEMO_AGENT_ID),
     sendSkillsAsInstructions: get('sendSkillsAsInstructions') !== false,
     editorTools: get('editorTools') !== false,
+    libraries: readLibraries(get('skillFolders') ?? [], variables),
     mcpServers: get('mcpServers'),
   };
 }
@@ -119,4 +137,9 @@ export function agentSettings({ agents }: Settings, id: string): AgentSettings {
 export function agentTitle({ agents }: Settings, id: string): string {
   const agent = agents.get(id);
   return (agent && 'title' in agent && agent.title) || id;
+}
+
+/** The agent can reach any path and socket of ours, by the same name. */
+export function runsHere(agent: AgentSettings): boolean {
+  return 'command' in agent && agent.filesystem.shared && agent.filesystem.mappings.length === 0;
 }

@@ -19,13 +19,17 @@ export function skillFoldersUnder(roots: readonly string[], home: string): Skill
   ];
 }
 
+export function libraryFolders(paths: readonly string[]): SkillFolder[] {
+  return paths.map((root) => ({ scope: 'library', root, folder: '.' }));
+}
+
 /** The skills in some folders, kept up to date. */
 export class SkillFolders {
   readonly changed = new Emitter();
   skills: readonly DiskSkill[] = [];
   /** Settles when no scan is running or due. */
   settled: Promise<void> = Promise.resolve();
-  private folders: readonly SkillFolder[] = [];
+  followed: readonly SkillFolder[] = [];
   private readonly scanner: SkillScanner;
   private readonly watchers = new Map<string, FSWatcher>();
   /** For a folder above a skills folder, the only names in it that matter. */
@@ -37,15 +41,15 @@ export class SkillFolders {
   }
 
   follow(folders: readonly SkillFolder[]): Promise<void> {
-    this.folders = folders;
+    this.followed = folders;
     return this.rescan();
   }
 
   rescan(): Promise<void> {
     return (this.settled = this.settled.then(async () => {
-      const { folders } = this;
+      const folders = this.followed;
       const { skills, visited } = await this.scanner.scan(folders);
-      if (folders !== this.folders) return;
+      if (folders !== this.followed) return;
       // A file written between the scan and a new watcher would otherwise be missed.
       if (this.watchOnly(visited)) this.scheduleScan();
       if (JSON.stringify(skills) === JSON.stringify(this.skills)) return;
@@ -56,7 +60,7 @@ export class SkillFolders {
 
   dispose(): void {
     clearTimeout(this.timer);
-    this.folders = [];
+    this.followed = [];
     this.watchOnly(new Set());
   }
 
@@ -70,7 +74,7 @@ export class SkillFolders {
   /** Returns whether it began to watch a folder. */
   private watchOnly(visited: ReadonlySet<string>): boolean {
     this.namesOfInterest = new Map();
-    for (const { root, folder } of this.folders) {
+    for (const { root, folder } of this.followed) {
       for (let path = join(root, folder); path.length > root.length && path !== dirname(path); path = dirname(path)) {
         const parent = dirname(path);
         if (visited.has(parent) || !existsSync(parent)) continue;

@@ -1,19 +1,23 @@
 import { readdir, readFile, realpath, stat } from 'node:fs/promises';
 import { basename, dirname, join, relative } from 'node:path';
-import type { DiskSkill, SkillFolder } from '../core/skills/disk-skill';
+import { pathsOf, type DiskSkill, type SkillFolder } from '../core/skills/disk-skill';
 import { parseSkillFile, type SkillFile } from '../core/skills/skill-file';
 import { reasonOf } from '../core/values';
 import { decodeText } from './decode-text';
 
-export const SCAN_LIMITS = { depth: 5, folders: 10_000, fileBytes: 2 * 1024 * 1024 };
+export const SCAN_LIMITS = { depth: 5, libraryDepth: 12, folders: 10_000, fileBytes: 2 * 1024 * 1024 };
 /** Folders read at once: enough to hide the latency of a slow disk, and far below the limit on open files. */
 const BATCH = 32;
 
-export async function readSkillFile(path: string): Promise<SkillFile> {
+export async function readSkillBytes(path: string): Promise<Buffer> {
   const facts = await stat(path);
   if (!facts.isFile()) throw new Error('It is not a file');
   if (facts.size > SCAN_LIMITS.fileBytes) throw new Error(`It is larger than ${SCAN_LIMITS.fileBytes / 2 ** 20} MiB`);
-  return parseSkillFile(decodeText(await readFile(path)));
+  return readFile(path);
+}
+
+export async function readSkillFile(path: string): Promise<SkillFile> {
+  return parseSkillFile(decodeText(await readSkillBytes(path)), path);
 }
 
 type Summary = Omit<SkillFile, 'body'>;
@@ -35,21 +39,24 @@ export class SkillScanner {
     const visited = new Set<string>();
     for (const folder of folders) {
       const top = join(folder.root, folder.folder);
-      for (const { path, realPath, summary } of await this.walk(top, visited)) {
+      const isLibrary = folder.scope === 'library';
+      for (const { path, realPath, summary } of await this.walk(top, isLibrary, visited)) {
         const sighting = { ...folder, path };
         const seen = skills.get(realPath);
         seen?.sightings.push(sighting);
         const name = summary.name?.replace(/\s+/g, '-') ?? basename(dirname(path));
-        const internal = /(?:^|[\\/])\./.test(relative(top, path));
+        const internal = !isLibrary && /(?:^|[\\/])\./.test(relative(top, path));
         if (!seen) skills.set(realPath, { ...summary, name, internal, realPath, sightings: [sighting] });
       }
     }
-    this.parsed = new Map([...this.parsed].filter(([realPath]) => skills.has(realPath)));
+    const paths = new Set([...skills.values()].flatMap(pathsOf));
+    this.parsed = new Map([...this.parsed].filter(([path]) => paths.has(path)));
     return { skills: [...skills.values()], visited };
   }
 
   private async walk(
     top: string,
+    isLibrary: boolean,
     visited: Set<string>,
   ): Promise<{ path: string; realPath: string; summary: Summary }[]> {
     const found = [];
@@ -65,8 +72,10 @@ export class SkillScanner {
         if (!real || entered.has(real)) continue;
         entered.add(real);
         visited.add(real);
-        if (fileName && depth > 0) files.push(join(folder, fileName));
-        else if (depth < SCAN_LIMITS.depth)
+        // A library may be one skill, and its skills may nest.
+        const isSkill = fileName !== undefined && (depth > 0 || isLibrary);
+        if (isSkill) files.push(join(folder, fileName));
+        if (isLibrary ? depth < SCAN_LIMITS.libraryDepth : !isSkill && depth < SCAN_LIMITS.depth)
           queue.push(...children.map((name) => ({ folder: join(folder, name), depth: depth + 1 })));
       }
       found.push(...(await Promise.all(files.map((path) => this.read(path)))));
@@ -80,21 +89,13 @@ export class SkillScanner {
     const realPath = await realpath(path).catch(() => path);
     try {
       const { mtimeMs, ctimeMs, size } = await stat(realPath);
-      const stamp = `${mtimeMs} ${ctimeMs} ${size}`;
-      let summary = this.parsed.get(realPath)?.stamp === stamp ? this.parsed.get(realPath)?.summary : undefined;
-      if (!summary) {
-        const { name, description, userInvocable, flaw } = await readSkillFile(realPath);
-        summary = { name, description, userInvocable, flaw };
-        this.parsed.set(realPath, { stamp, summary });
-      }
-      if (basename(path) === 'SKILL.md') return { path, realPath, summary };
-      const misnamed = {
-        message: 'The file must be named SKILL.md, in capitals',
-        fatal: false,
-        line: 1,
-        misnamed: true,
-      };
-      return { path, realPath, summary: { ...summary, flaw: summary.flaw ?? misnamed } };
+      const stamp = `${realPath} ${mtimeMs} ${ctimeMs} ${size}`;
+      const known = this.parsed.get(path);
+      if (known?.stamp === stamp) return { path, realPath, summary: known.summary };
+      const { name, description, userInvocable, flaw, caution } = await readSkillFile(path);
+      const summary = { name, description, userInvocable, flaw, caution };
+      this.parsed.set(path, { stamp, summary });
+      return { path, realPath, summary };
     } catch (error) {
       const flaw = { message: `The file cannot be read: ${reasonOf(error)}`, fatal: true, line: 1 };
       return { path, realPath, summary: { description: '', userInvocable: true, flaw } };

@@ -52,7 +52,7 @@ test('the VSIX holds only bundles, media and what describes them', () => {
     ),
   );
   const allowed =
-    /^(?:dist\/(?:webview\/[\w-]+\.(?:js|css)|(?:extension|editor|demo-agent|mcp-relay)\.js|THIRD-PARTY-NOTICES\.txt)|media\/.*|package\.json|readme\.md|LICENSE\.txt)$/;
+    /^(?:dist\/(?:webview\/[\w-]+\.(?:js|css)|(?:extension|editor|language-(?:client|server)|demo-agent|mcp-relay)\.js|THIRD-PARTY-NOTICES\.txt)|media\/.*|package\.json|readme\.md|LICENSE\.txt)$/;
   expect([...names].filter((name) => !allowed.test(name))).toEqual([]);
   expect([...names]).toEqual(
     expect.arrayContaining(['dist/editor.js', 'dist/webview/main.js', 'media/skills/explain/SKILL.md']),

@@ -12,10 +12,11 @@ import { Chats } from '../../src/host/chats';
 import { InstalledAgents } from '../../src/host/registry/installed-agents';
 import { RememberedPicks } from '../../src/host/remembered-picks';
 import { readSettings } from '../../src/host/settings';
-import { SkillFolders, skillFoldersUnder } from '../../src/host/skill-folders';
+import { SkillFolders } from '../../src/host/skill-folders';
 import { shown, text } from './drafts';
 import { FakeAgent } from './fake-agent';
 import { tempFolder, write } from './files';
+import { LibraryShelf } from '../../src/host/library-shelf';
 
 /** The host as one window has it, without an editor. Two on one folder are two windows, or one after a reload. */
 export class Host {
@@ -58,12 +59,14 @@ export class Host {
       queries: this.queries,
       log,
     };
+    const skillFolders = new SkillFolders(log);
     this.services = {
       editor,
       home: this.home,
       mcpRelay: { command: process.execPath, args: [join(ROOT, 'dist/mcp-relay.js')], env: {} },
       agents: new AgentPool(editor, '0.0.0'),
-      skillFolders: new SkillFolders(log),
+      skillFolders,
+      shelf: new LibraryShelf(join(this.storage, 'library'), skillFolders, log),
       audit: new AuditLog(join(this.storage, 'audit.jsonl'), log),
       picks: new RememberedPicks({
         get: (key) => this.memory.get(key),
@@ -88,7 +91,7 @@ export class Host {
   }
 
   async start(chat: Chat) {
-    await this.services.skillFolders.follow(skillFoldersUnder(this.roots, this.home));
+    await this.services.shelf.follow(this.roots, this.home, this.services.editor.settings().libraries.paths);
     await chat.start();
     return chat;
   }

@@ -1,6 +1,7 @@
 import { expect, test } from 'vitest';
-import { parseSkillFile } from '../../src/core/skills/skill-file';
+import { parseSkillFile as parseAt } from '../../src/core/skills/skill-file';
 
+const parseSkillFile = (text) => parseAt(text, '/skills/a/SKILL.md');
 const file = (fields) => `---\nname: a\n${fields}\n---\nBody\n`;
 
 test.each([
@@ -8,11 +9,17 @@ test.each([
   ['CRLF', file('description: Does it').replaceAll('\n', '\r\n')],
   ['CR', file('description: Does it').replaceAll('\n', '\r')],
   ['spaces after the fences', file('description: Does it').replaceAll('---', '--- ')],
-  ['extra fields', file('description: Does it\nallowed-tools: [Read, Grep]\nmetadata:\n  version: 2')],
+  ['extra fields', file('description: Does it\nallowed-tools: [Read, Grep]\nmetadata:\n  version: "2"')],
   ['a folded value', file('description: >\n  Does\n  it')],
   ['a repeated key', file('description: Old\ndescription: "Does it"')],
 ])('reads a file with %s', (_case, source) => {
-  expect(parseSkillFile(source)).toEqual({ name: 'a', description: 'Does it', userInvocable: true, body: 'Body' });
+  expect(parseSkillFile(source)).toMatchObject({
+    name: 'a',
+    description: 'Does it',
+    userInvocable: true,
+    body: 'Body',
+    flaw: undefined,
+  });
 });
 
 test('S4: reads past an unquoted colon, and says how to mend it', () => {

@@ -12,6 +12,7 @@ import {
 import { version } from '../../../package.json';
 import type { acp } from '../../core/protocol';
 import { Archive, type SessionRecord } from './archive';
+import { mcpCaller } from './mcp-skills';
 import { DemoSession } from './session';
 
 const { values: flags } = parseArgs({ options: { skills: { type: 'string' }, state: { type: 'string' } } });
@@ -21,7 +22,10 @@ let clientKnowsSkills = false;
 
 async function open(
   record: SessionRecord,
-  addedRoots: string[] | undefined,
+  {
+    additionalDirectories: addedRoots,
+    mcpServers,
+  }: Pick<acp.NewSessionRequest, 'additionalDirectories' | 'mcpServers'>,
   client: AgentContext,
 ): Promise<DemoSession> {
   await sessions.get(record.sessionId)?.close();
@@ -35,6 +39,7 @@ async function open(
     { scope: 'user', root: homedir(), folder: '.agents/skills' },
     ...(flags.skills ? [{ scope: 'user' as const, root: flags.skills, folder: '.' }] : []),
   ]);
+  session.hostMcpServers(mcpServers ?? []);
   sessions.set(record.sessionId, session);
   return session;
 }
@@ -51,20 +56,21 @@ const { closed } = agent({ name: 'skillet-demo' })
     return {
       protocolVersion: 2,
       info: { name: 'skillet-demo', title: 'Skillet demo', version },
-      capabilities: { session: { prompt, additionalDirectories: {}, delete: {} } },
+      capabilities: { session: { prompt, additionalDirectories: {}, delete: {}, mcp: { stdio: {}, acp: {} } } },
     };
   })
   .onRequest('session/new', async ({ params, client }) => {
     const record = archive.create(params.cwd);
-    const session = await open(record, params.additionalDirectories, client);
+    const session = await open(record, params, client);
     return { sessionId: record.sessionId, availableCommands: session.commands() };
   })
-  .onRequest('session/resume', async ({ params: { sessionId, additionalDirectories, replayFrom }, client }) => {
+  .onRequest('session/resume', async ({ params, client }) => {
+    const { sessionId, replayFrom } = params;
     if (replayFrom && replayFrom.type !== 'start')
       throw RequestError.invalidParams(undefined, 'a replay can only begin at the start');
     const record = sessions.get(sessionId)?.record ?? (await archive.read(sessionId));
     if (!record) throw RequestError.sessionNotFound(sessionId);
-    const session = await open(record, additionalDirectories, client);
+    const session = await open(record, params, client);
     if (replayFrom) await session.replay();
     return { availableCommands: session.commands() };
   })
@@ -82,6 +88,7 @@ const { closed } = agent({ name: 'skillet-demo' })
     return { messageId: await session.prompt(params) };
   })
   .onNotification('session/cancel', ({ params }) => sessions.get(params.sessionId)?.cancel())
+  .onNotification('mcp/message', mcpCaller.handleNotification)
   .connect(ndJsonStream(Writable.toWeb(process.stdout), Readable.toWeb(process.stdin) as ReadableStream<Uint8Array>));
 
 void closed.then(() => Promise.all([...sessions.values()].map((session) => session.close())));

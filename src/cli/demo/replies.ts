@@ -6,7 +6,9 @@ import { baseName, fileUri, folderOf } from '../../core/paths';
 import { known, type acp, type Block } from '../../core/protocol';
 import { oneLine } from '../../core/session/text';
 import type { DiskSkill } from '../../core/skills/disk-skill';
+import { counted, reasonOf } from '../../core/values';
 import { readSkillFile } from '../../host/skill-scan';
+import type { McpSkill, McpSkills } from './mcp-skills';
 
 export interface Stage {
   cwd: string;
@@ -54,31 +56,62 @@ function summary(block: Block): string {
   }
 }
 
-/** Loads each invoked skill, then shows what arrived. */
-export async function report(stage: Stage, blocks: Block[], skills: DiskSkill[]): Promise<void> {
-  const loaded: string[] = [];
-  for (const {
-    name,
-    sightings: [{ path }],
-  } of skills) {
-    const call = { sessionUpdate: 'tool_call_update', toolCallId: randomUUID() } as const;
-    await stage.say({
+/** A skill that the user can invoke. Loading it resolves to a line for the reply. */
+export interface DemoSkill {
+  description: string;
+  path?: string;
+  load(stage: Stage): Promise<string>;
+}
+
+/** Shows a read as a tool call. Resolves to the text's length in words, or rejects as the read does. */
+async function showRead(
+  stage: Stage,
+  fields: object,
+  read: (call: acp.ToolCallUpdate) => Promise<string>,
+): Promise<string> {
+  const call = { toolCallId: randomUUID(), kind: 'read', ...fields };
+  const update = (status: string, text?: string): Promise<void> =>
+    stage.say({
+      sessionUpdate: 'tool_call_update',
       ...call,
-      title: `Read ${name}/SKILL.md`,
-      kind: 'read',
-      status: 'in_progress',
-      locations: [{ path }],
+      status,
+      content: text ? [{ type: 'content', content: { type: 'text', text } }] : [],
     });
-    const { body } = await readSkillFile(path);
-    await stage.say({
-      ...call,
-      status: 'completed',
-      content: [{ type: 'content', content: { type: 'text', text: body } }],
-    });
-    loaded.push(
-      `- [${literal(`${baseName(folderOf(path))}/SKILL.md`)}](<${fileUri(path)}>), ${body.split(/\s+/).length} words`,
-    );
+  await update('in_progress');
+  try {
+    const body = await read(call);
+    await update('completed', body);
+    return counted(body.trim().split(/\s+/).length, 'word');
+  } catch (error) {
+    await update('failed', reasonOf(error));
+    throw error;
   }
+}
+
+export function localSkill({ name, description, sightings: [{ path }] }: DiskSkill): DemoSkill {
+  const load = async (stage: Stage): Promise<string> => {
+    const fields = { title: `Read ${name}/SKILL.md`, locations: [{ path }] };
+    const length = await showRead(stage, fields, async () => (await readSkillFile(path)).body);
+    return `[${literal(`${baseName(folderOf(path))}/SKILL.md`)}](<${fileUri(path)}>), ${length}`;
+  };
+  return { description, path, load };
+}
+
+export function servedSkill(skill: McpSkill, host: McpSkills): DemoSkill {
+  const { server, entry } = skill;
+  const origin = `${entry.uri} from the MCP server ${server}`;
+  const load = (stage: Stage): Promise<string> =>
+    showRead(stage, { title: `Read ${origin}` }, (call) => host.load(skill, stage, call)).then(
+      (length) => `${literal(origin)}, ${length}. Its size, digest and frontmatter match the listing`,
+      (error: unknown) => `**Not** ${literal(origin)}: ${literal(reasonOf(error))}`,
+    );
+  return { description: entry.frontmatter.description, load };
+}
+
+/** Loads each invoked skill, then shows what arrived. */
+export async function report(stage: Stage, blocks: Block[], skills: DemoSkill[]): Promise<void> {
+  const loaded: string[] = [];
+  for (const skill of skills) loaded.push(`- ${await skill.load(stage)}`);
   const paragraphs = [
     'I am the demo agent and have **no model**, so I can only show what I received:',
     ['| Block | Content |', '| - | - |', ...blocks.map((block) => `| \`${block.type}\` | ${summary(block)} |`)].join(

@@ -2,20 +2,19 @@ import { randomUUID } from 'node:crypto';
 import { RequestError, type AgentContext } from '@agentclientprotocol/sdk/experimental/v2/unstable';
 import { known, type acp, type Block } from '../../core/protocol';
 import { oneLine } from '../../core/session/text';
-import type { DiskSkill, SkillFolder } from '../../core/skills/disk-skill';
+import type { SkillFolder } from '../../core/skills/disk-skill';
 import { reasonOf } from '../../core/values';
 import { SkillFolders } from '../../host/skill-folders';
+import { complain } from '../terminal';
 import type { Archive, SessionRecord } from './archive';
-import { giveTour, report, TOUR, type Stage } from './replies';
+import { McpSkills } from './mcp-skills';
+import { giveTour, localSkill, report, servedSkill, TOUR, type DemoSkill, type Stage } from './replies';
 
 const ACCEPTED = new Set(['text', 'image', 'resource', 'resource_link', 'skill']);
 
-function warn(message: string): void {
-  process.stderr.write(`${message}\n`);
-}
-
 export class DemoSession {
-  private readonly folders = new SkillFolders(warn);
+  private readonly folders = new SkillFolders(complain);
+  private readonly mcp = new McpSkills();
   private turns: Promise<void> = Promise.resolve();
   private stopper = new AbortController();
 
@@ -28,16 +27,19 @@ export class DemoSession {
 
   async watchSkills(folders: SkillFolder[]): Promise<void> {
     await this.folders.follow(folders);
-    this.folders.changed.on(
-      () => void this.send({ sessionUpdate: 'available_commands_update', availableCommands: this.commands() }),
-    );
+    this.folders.changed.on(() => void this.announce().then(() => this.relist()));
+  }
+
+  /** A slow server must not hold up the session, so its skills come in a later list. */
+  hostMcpServers(servers: readonly acp.McpServer[]): void {
+    const { sessionId, cwd } = this.record;
+    void this.mcp.connect(servers, this.client, sessionId, cwd).then(() => this.relist());
   }
 
   /** A client that did not ask for `skill` entries gets its skills as plain commands. */
   commands(): acp.AvailableCommand[] {
-    const skills = [...this.skills().values()].map(
-      ({ name, description, sightings: [{ path }] }): acp.AvailableCommand =>
-        this.clientKnowsSkills ? { type: 'skill', name, description, path } : { type: 'command', name, description },
+    const skills = [...this.skills()].map(([name, { description, path }]): acp.AvailableCommand =>
+      this.clientKnowsSkills ? { type: 'skill', name, description, path } : { type: 'command', name, description },
     );
     return [...skills, TOUR];
   }
@@ -80,23 +82,38 @@ export class DemoSession {
     await this.send({ sessionUpdate: 'replay_complete' });
   }
 
-  close(): Promise<void> {
+  async close(): Promise<void> {
     this.cancel();
     this.folders.dispose();
-    return this.turns;
+    await Promise.all([this.turns, this.mcp.close()]);
+  }
+
+  private announce(): Promise<void> {
+    return this.send({ sessionUpdate: 'available_commands_update', availableCommands: this.commands() });
+  }
+
+  private async relist(): Promise<void> {
+    if (await this.mcp.refresh()) await this.announce();
   }
 
   /** The skills that the user can invoke. Of two with one name, the first folder's wins. */
-  private skills(): Map<string, DiskSkill> {
-    const skills = new Map<string, DiskSkill>();
+  private skills(): Map<string, DemoSkill> {
+    const skills = new Map<string, DemoSkill>();
     for (const skill of this.folders.skills) {
       const isUsable = skill.userInvocable && !skill.flaw && !skill.internal && skill.name !== TOUR.name;
-      if (isUsable && !skills.has(skill.name)) skills.set(skill.name, skill);
+      if (isUsable && !skills.has(skill.name)) skills.set(skill.name, localSkill(skill));
+    }
+    // A served skill carries its server's name, and never takes a name that is in use.
+    for (const served of this.mcp.listed.filter(({ entry }) => entry.frontmatter['user-invocable'] !== false)) {
+      const wanted = `${served.server.replace(/\s+/g, '-')}:${served.entry.frontmatter.name}`;
+      let name = wanted;
+      for (let count = 2; skills.has(name); count++) name = `${wanted}:${count}`;
+      skills.set(name, servedSkill(served, this.mcp));
     }
     return skills;
   }
 
-  private resolve(blocks: Block[], command: string | undefined): DiskSkill[] {
+  private resolve(blocks: Block[], command: string | undefined): DemoSkill[] {
     const skills = this.skills();
     const byCommand = this.clientKnowsSkills ? undefined : skills.get(command ?? '');
     const byBlock = blocks.flatMap((block) => {
@@ -135,12 +152,13 @@ export class DemoSession {
     this.record.updatedAt = new Date().toISOString();
     await this.archive
       .write(this.record)
-      .catch((error: unknown) => warn(`The session was not saved: ${reasonOf(error)}`));
+      .catch((error: unknown) => complain(`The session was not saved: ${reasonOf(error)}`));
     await this.send({
       sessionUpdate: 'state_update',
       state: 'idle',
       ...(signal.aborted ? { stopReason: 'cancelled' as const } : ending),
     });
+    void this.relist();
   }
 
   private say(update: acp.SessionUpdate): Promise<void> {

@@ -3,6 +3,7 @@ import { LONGEST_MESSAGE, parseFrame, readLines } from '../../acp/lines';
 import { ProcessTree } from '../../acp/process-tree';
 import { reasonOf } from '../../core/values';
 import { Relay, type Frame } from './relay';
+import { complain } from '../terminal';
 
 /** Runs the agent between our standard input and output. Resolves to its exit code. */
 export async function runProxy(command: string, args: string[]): Promise<number> {
@@ -10,7 +11,6 @@ export async function runProxy(command: string, args: string[]): Promise<number>
   if (!file) throw new Error(`The command "${command}" was not found.`);
   const agent = new ProcessTree(file, args, { cwd: process.cwd(), env: process.env });
   const stop = (): void => void agent.stop();
-  const complain = (message: string): void => void process.stderr.write(`skillet: ${message}\n`);
   const relay = new Relay(
     (line) => agent.child.stdin.write(`${line}\n`),
     (line) => process.stdout.write(`${line}\n`),

@@ -3,7 +3,7 @@ import { baseName, folderOf, shortPath, toAgentPath, toLocalPath, type Filesyste
 import type { PromptAbilities } from '../protocol';
 import { groupBy } from '../values';
 import { dialectOf } from './dialects';
-import { agentSighting, pathsOf, type DiskSkill, type SessionRoots } from './disk-skill';
+import { agentSighting, librarySighting, pathsOf, type DiskSkill, type SessionRoots } from './disk-skill';
 import { readEntries, readMarks, type Entry, type Listing, type MarkedCommand } from './listing';
 
 export interface Skill {
@@ -19,6 +19,7 @@ export interface Skill {
   localPath?: string;
   /** Where it lives, for people. */
   location: string;
+  isFromLibrary?: boolean;
   /** An earlier skill has the same name, so a chip for this one carries the path. */
   namesake?: boolean;
 }
@@ -66,6 +67,7 @@ type Offer = Pick<Catalog, 'skills' | 'commands' | 'triggers'>;
 export function buildCatalog(input: CatalogInput): Catalog {
   const { agentName, abilities, instructionsAllowed } = input;
   const { skills, commands, triggers } = abilities.skill === 'none' ? inferOffer(input) : advertisedOffer(input);
+  addLibraries(skills, input);
   const names = new Set<string>();
   for (const skill of skills) {
     if (names.has(skill.name)) skill.namesake = true;
@@ -162,6 +164,7 @@ function inferOffer(input: CatalogInput): Offer {
 
   for (const skill of input.instructionsAllowed ? disk : []) {
     if (matched.has(skill) || !skill.userInvocable || skill.internal || skill.flaw?.fatal) continue;
+    if (skill.sightings[0].scope === 'library') continue;
     const path = toAgentPath(skill.sightings[0].path, input.filesystem);
     offer.skills.push({
       name: skill.name,
@@ -171,4 +174,31 @@ function inferOffer(input: CatalogInput): Offer {
     });
   }
   return offer;
+}
+
+/** The user chose these skills, so each that the agent does not list goes as instructions, whatever the agent is. */
+function addLibraries(skills: Skill[], input: CatalogInput): void {
+  const byPath = new Map(skills.map((skill) => [skill.localPath, skill]));
+  const pathless = new Map(skills.filter(({ path }) => !path).map((skill) => [skill.name, skill]));
+  for (const disk of input.disk) {
+    const [{ scope }] = disk.sightings;
+    const { root, path } = librarySighting(disk) ?? {};
+    if (!root || !path) continue;
+    const wasGiven = agentSighting(disk, dialectOf(input.agentName), input.roots);
+    const listed =
+      pathsOf(disk)
+        .map((known) => byPath.get(known))
+        .find(Boolean) ??
+      (wasGiven && pathless.get(disk.name));
+    const place = {
+      path: toAgentPath(path, input.filesystem),
+      localPath: path,
+      location: shortPath(root, input.places),
+      isFromLibrary: true,
+    };
+    // The agent knows it by a link of ours, and the user by its place in the library.
+    if (listed && scope === 'library') Object.assign(listed, place);
+    if (listed || !input.instructionsAllowed || !disk.userInvocable || disk.flaw?.fatal) continue;
+    skills.push({ name: disk.name, description: disk.description, source: 'disk', ...place });
+  }
 }

@@ -35,6 +35,8 @@ export interface Dialect {
   folders: { project: readonly string[]; user: readonly string[] };
   /** What it reads under `additionalDirectories`. */
   addedRootFolders?: readonly string[];
+  /** The frontmatter fields that it acts on, besides `name` and `description`. */
+  readsFields?: readonly string[];
   /** Where in the text an invocation works. */
   position: 'start' | 'start, several' | 'anywhere';
   /** Where images and audio may stand relative to the invoking text block. Anything else goes into that block. */
@@ -65,6 +67,7 @@ const CONTEXT_TAGS = {
   mention: /\[@[^\]\n]*\]\((?<uri>(?:file|skillet):\S*)\)/g,
   content: /\n?<context ref="(?<uri>[^"\n]*)">\n(?<text>[^]*?)\n<\/context>/g,
 };
+const INVOCATION_FIELDS = ['user-invocable', 'disable-model-invocation'];
 const JETBRAINS_PATH = ['jetbrains', 'air', 'skillPath'];
 
 /** For any other agent: ACP's own rule for commands, the common prefixes, and the folder that the RFD recommends. */
@@ -90,6 +93,7 @@ export const DIALECTS: readonly Dialect[] = [
     marks: { prefixes: ['$'], metaPath: JETBRAINS_PATH, complete: true },
     folders: skillsIn(['.agents', '.codex']),
     addedRootFolders: ['.agents/skills'],
+    readsFields: ['metadata'],
     position: 'anywhere',
     media: 'after',
     refresh: 'at once',
@@ -108,6 +112,7 @@ export const DIALECTS: readonly Dialect[] = [
     },
     folders: skillsIn(['.claude']),
     addedRootFolders: ['.claude/skills'],
+    readsFields: [...INVOCATION_FIELDS, 'allowed-tools', 'argument-hint', 'when_to_use', 'model', 'context'],
     position: 'start',
     media: 'before',
     refresh: 'at once',
@@ -155,6 +160,7 @@ export const DIALECTS: readonly Dialect[] = [
     observed: '0.24.4',
     marks: { details: 'availableSkillDetails', complete: true },
     folders: skillsIn(['.qwen', '.agents']),
+    readsFields: [...INVOCATION_FIELDS, 'argument-hint', 'when_to_use', 'model'],
     position: 'start, several',
     media: 'after',
     refresh: 'new chat',
@@ -168,6 +174,7 @@ export const DIALECTS: readonly Dialect[] = [
     observed: '0.0.34',
     marks: { prefixes: ['skill:'], complete: true },
     folders: skillsIn(['.pi', '.agents'], ['.pi/agent', '.agents']),
+    readsFields: ['disable-model-invocation'],
     position: 'start',
     media: 'after',
     refresh: 'new chat',
@@ -181,6 +188,7 @@ export const DIALECTS: readonly Dialect[] = [
     observed: '1.0.102',
     marks: { hint: 'instructions for the skill' },
     folders: skillsIn(['.github', '.agents', '.claude'], ['.copilot', '.agents', '.claude']),
+    readsFields: [...INVOCATION_FIELDS, 'allowed-tools'],
     position: 'start',
     media: 'nowhere',
     refresh: 'new chat',
@@ -207,6 +215,7 @@ export const DIALECTS: readonly Dialect[] = [
     launch: ['cursor-agent', 'acp'],
     name: /^cursor/i,
     folders: skillsIn(['.agents', '.cursor', '.claude', '.codex']),
+    readsFields: ['disable-model-invocation'],
   },
 ];
 
@@ -217,4 +226,9 @@ export function dialectOf(agentName: string): Dialect {
 /** Every folder that some agent reads. */
 export function allSkillFolders(scope: keyof Dialect['folders']): string[] {
   return [...new Set([DEFAULT_DIALECT, ...DIALECTS].flatMap((dialect) => dialect.folders[scope]))];
+}
+
+/** Where a new skill goes, for this agent to find it. The folder that most agents share comes first. */
+export function preferredFolder({ folders }: Dialect, scope: keyof Dialect['folders']): string {
+  return folders[scope].find((name) => name.startsWith('.agents')) ?? folders[scope][0] ?? '.agents/skills';
 }

@@ -3,7 +3,8 @@ import type { Flaw } from './skill-file';
 
 /** A folder that holds skills, such as `.claude/skills` under a workspace folder or the home folder. */
 export interface SkillFolder {
-  scope: 'project' | 'user';
+  /** A library is searched all through, and no agent reads it by itself. */
+  scope: 'project' | 'user' | 'library';
   root: string;
   folder: string;
 }
@@ -18,6 +19,7 @@ export interface DiskSkill {
   description: string;
   userInvocable: boolean;
   flaw?: Flaw;
+  caution?: Flaw;
   /** It lies below a dot folder, where agents keep their built-in skills. */
   internal: boolean;
   realPath: string;
@@ -26,6 +28,10 @@ export interface DiskSkill {
 
 export function pathsOf(disk: DiskSkill): string[] {
   return [disk.realPath, ...disk.sightings.map(({ path }) => path)];
+}
+
+export function librarySighting(disk: DiskSkill): Sighting | undefined {
+  return disk.sightings.find(({ scope }) => scope === 'library');
 }
 
 /** The workspace folders that the agent was told of. */
@@ -51,3 +57,6 @@ export function agentSighting(
     .filter(({ rank }) => rank >= 0)
     .sort((a, b) => a.rank - b.rank)[0];
 }
+
+/** Tells the language server which folders to search for namesakes. */
+export const FOLDERS_NOTIFICATION = 'skillet/folders';

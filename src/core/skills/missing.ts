@@ -1,8 +1,9 @@
 // Answers "why is my skill missing?" for each skill on disk that the agent does not offer.
 import { shortPath, type Places } from '../paths';
 import type { Catalog, Skill } from './catalog';
-import { dialectOf } from './dialects';
+import { dialectOf, preferredFolder } from './dialects';
 import { agentSighting, pathsOf, type DiskSkill, type SessionRoots } from './disk-skill';
+import type { Flaw } from './skill-file';
 
 export type Fix =
   | { kind: 'replaceLine'; line: number; text: string }
@@ -29,7 +30,7 @@ export interface Circumstances {
 
 type Diagnosis = Pick<MissingSkill, 'summary' | 'explanation' | 'fix'>;
 
-export function flawFix({ flaw }: DiskSkill): Fix | undefined {
+export function flawFix(flaw: Flaw | undefined): Fix | undefined {
   if (!flaw) return undefined;
   if (flaw.misnamed) return { kind: 'renameFile' };
   return flaw.mended ? { kind: 'replaceLine', line: flaw.line, text: flaw.mended } : { kind: 'edit', line: flaw.line };
@@ -43,7 +44,7 @@ function diagnose(
   const dialect = dialectOf(catalog.agentName);
   const { flaw } = disk;
   const [{ scope, folder, root }] = disk.sightings;
-  if (!sharesFiles) {
+  if (!sharesFiles && scope !== 'library') {
     return {
       summary: 'not shared',
       explanation: 'This agent does not share your files: its "sharedFilesystem" setting is false.',
@@ -54,7 +55,7 @@ function diagnose(
     return {
       summary,
       explanation: `${flaw.message}${flaw.misnamed ? '' : ` (line ${flaw.line})`}.`,
-      fix: flawFix(disk),
+      fix: flawFix(flaw),
     };
   }
   if (!disk.userInvocable) {
@@ -70,8 +71,12 @@ function diagnose(
     };
   }
   if (!agentSighting(disk, dialect, roots)) {
-    const readable = dialect.folders[scope];
-    const into = `${scope === 'user' ? root : roots.cwd}/${readable.find((name) => name.startsWith('.agents')) ?? readable[0]}`;
+    if (scope === 'library') {
+      const explanation =
+        'This agent reads no skills from an added workspace root, or this chat began before the library was added.';
+      return { summary: 'library not read', explanation };
+    }
+    const into = `${scope === 'user' ? root : roots.cwd}/${preferredFolder(dialect, scope)}`;
     const explanation = `This agent does not read ${shortPath(`${root}/${folder}`, places)}. It reads ${shortPath(into, places)}.`;
     return { summary: 'folder not read', explanation, fix: { kind: 'link', into } };
   }

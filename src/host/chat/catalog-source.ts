@@ -4,6 +4,7 @@ import type { SessionRoots } from '../../core/skills/disk-skill';
 import type { Listing } from '../../core/skills/listing';
 import type { ChatModel } from './model';
 import type { ChatServices } from './services';
+import type { Circumstances } from '../../core/skills/missing';
 
 /** How long after a session opens a message with chips may wait for the agent's first list. */
 const LIST_WAIT_MS = 3000;
@@ -22,6 +23,12 @@ export class CatalogSource {
     private readonly services: ChatServices,
   ) {
     this.roots = { cwd: model.fields.cwd, added: [] };
+  }
+
+  /** What it takes to say why a skill is missing. */
+  get circumstances(): Circumstances {
+    const { catalog, places, filesystem } = this.model.fields;
+    return { catalog, places, roots: this.roots, sharesFiles: filesystem.shared };
   }
 
   startSession(facts: AgentFacts, roots: SessionRoots): void {

@@ -15,6 +15,7 @@ import { restorePicks } from './options';
 import type { Requests } from './requests';
 import { openSession } from './resume';
 import type { ChatServices } from './services';
+import { runsHere } from '../settings';
 
 /** The pauses before each try to reach a remote agent again. A local one that has crashed waits for the user. */
 const RECONNECT_MS = [250, 1000, 2000, 5000, 10_000, 20_000];
@@ -151,13 +152,15 @@ export class Link {
     const { model, services } = this;
     const { editor, home } = services;
     const { settings } = lease;
-    const [agent] = await Promise.all([lease.run.ready, services.skillFolders.settled]);
+    const [agent] = await Promise.all([lease.run.ready, services.skillFolders.settled, services.shelf.settled]);
     signal.throwIfAborted();
 
     const { cwd, epoch } = model.fields;
-    const added = agent.facts.can.addRoots ? editor.roots().filter((root) => root !== cwd) : [];
-    const context = { editor, home, settings, facts: agent.facts, roots: [cwd, ...added] as const, hide: lease.hide };
-    const { servers: mcpServers, leftOut } = await sessionServers(context, services.mcpRelay, signal);
+    const others = agent.facts.can.addRoots ? editor.roots().filter((root) => root !== cwd) : [];
+    const takesShelf = services.shelf.isInUse && agent.facts.can.addRoots && runsHere(settings);
+    const added = takesShelf ? [...others, services.shelf.root] : others;
+    const context = { editor, home, settings, facts: agent.facts, roots: [cwd, ...others] as const, hide: lease.hide };
+    const { servers: mcpServers, leftOut } = await sessionServers(context, services, signal);
     signal.throwIfAborted();
     this.catalog.startSession(agent.facts, { cwd, added });
     this.inbox.forgetSentMessages();

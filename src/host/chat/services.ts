@@ -4,12 +4,14 @@ import type { EditorPort } from '../editor-port';
 import type { RememberedPicks } from '../remembered-picks';
 import type { SkillFolders } from '../skill-folders';
 import type { Program } from '../settings';
+import type { LibraryShelf } from '../library-shelf';
 
 /** What all the chats of a window share. */
 export interface ChatServices {
   editor: EditorPort;
   agents: AgentPool;
   skillFolders: SkillFolders;
+  shelf: LibraryShelf;
   audit: AuditLog;
   picks: RememberedPicks;
   home: string;

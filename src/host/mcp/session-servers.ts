@@ -1,43 +1,52 @@
+import type { McpServer as Server } from '@modelcontextprotocol/server';
 import type { AgentFacts } from '../../acp/agent';
 import type { McpServer } from '../../acp/mcp-servers';
-import type { AgentSettings, Program, Settings } from '../settings';
+import type { ChatServices } from '../chat/services';
+import { runsHere, type AgentSettings, type Settings } from '../settings';
 import { configuredServers, takesStdioServers, type LeftOut, type ServerContext } from './configured-servers';
 
-/** How this agent gets the editor's tools, or why it does not. */
-export function editorToolsRoute(
-  { editorTools }: Settings,
-  agent: AgentSettings,
-  facts: AgentFacts,
-): 'over ACP' | 'through a relay' | `off: ${string}` {
-  if (!editorTools) return 'off: skillet.editorTools is false';
-  if (!agent.filesystem.shared) return 'off: the agent does not share your files';
+type Route = 'over ACP' | 'through a relay' | `off: ${string}`;
+
+/** How a server of ours reaches this agent, or why none does. */
+export function servingRoute(agent: AgentSettings, facts: AgentFacts): Route {
   if (facts.mcp.acp) return 'over ACP';
-  if ('url' in agent || agent.filesystem.mappings.length > 0)
-    return 'off: the agent runs elsewhere, and has no MCP over ACP';
+  if (!runsHere(agent)) return 'off: the agent runs elsewhere, and has no MCP over ACP';
   return takesStdioServers(facts) ? 'through a relay' : 'off: the agent takes no stdio MCP servers';
+}
+
+export function editorToolsRoute({ editorTools }: Settings, agent: AgentSettings, facts: AgentFacts): Route {
+  if (!editorTools) return 'off: skillet.editorTools is false';
+  return agent.filesystem.shared ? servingRoute(agent, facts) : 'off: the agent does not share your files';
 }
 
 /** Every MCP server for one session. Those of our own are served until `signal` aborts. */
 export async function sessionServers(
   context: ServerContext,
-  relay: Program,
+  { mcpRelay, shelf, skillFolders }: ChatServices,
   signal: AbortSignal,
 ): Promise<{ servers: McpServer[]; leftOut: LeftOut[] }> {
   const { editor, settings, facts, roots } = context;
-  const configured = await configuredServers(context);
-  const route = editorToolsRoute(editor.settings(), settings, facts);
-  if (route.startsWith('off')) return configured;
+  const { servers: configured, leftOut } = await configuredServers(context);
+  const servers: McpServer[] = [...configured];
+  const route = servingRoute(settings, facts);
+  const offer = async (wanted: string, create: () => Server): Promise<void> => {
+    const { serveOverAcp, serveThroughRelay } = await import('./serve');
+    const name = servers.some((server) => server.name === wanted) ? `skillet-${wanted}` : wanted;
+    servers.push(
+      route === 'over ACP'
+        ? serveOverAcp(name, create, signal)
+        : await serveThroughRelay(name, create, mcpRelay, signal),
+    );
+  };
 
-  const [{ createEditorTools, EDITOR_SERVER }, { serveOverAcp, serveThroughRelay }] = await Promise.all([
-    import('./editor-tools'),
-    import('./serve'),
-  ]);
-  const name = configured.servers.some((server) => server.name === EDITOR_SERVER)
-    ? `skillet-${EDITOR_SERVER}`
-    : EDITOR_SERVER;
-  const create = (): ReturnType<typeof createEditorTools> =>
-    createEditorTools({ editor, roots, filesystem: settings.filesystem });
-  const tools =
-    route === 'over ACP' ? serveOverAcp(name, create, signal) : await serveThroughRelay(name, create, relay, signal);
-  return { ...configured, servers: [...configured.servers, tools] };
+  if (!editorToolsRoute(editor.settings(), settings, facts).startsWith('off')) {
+    const { createEditorTools, EDITOR_SERVER } = await import('./editor-tools');
+    await offer(EDITOR_SERVER, () => createEditorTools({ editor, roots, filesystem: settings.filesystem }));
+  }
+  if (shelf.isInUse && !route.startsWith('off')) {
+    const { LIBRARY_SERVER, LibrarySkills, skillsServers } = await import('./skills-server');
+    const warn = (message: string): void => editor.log(message);
+    await offer(LIBRARY_SERVER, skillsServers(new LibrarySkills(skillFolders, warn), warn));
+  }
+  return { servers, leftOut };
 }

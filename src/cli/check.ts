@@ -1,0 +1,63 @@
+import { relative } from 'node:path';
+import { parseArgs } from 'node:util';
+import type { DiskSkill } from '../core/skills/disk-skill';
+import { positionAt, problem, type Problem } from '../core/skills/problem';
+import { counted, reasonOf } from '../core/values';
+import { checkSkill } from '../host/authoring/skill-check';
+import { decodeText } from '../host/decode-text';
+import { libraryFolders } from '../host/skill-folders';
+import { readSkillBytes, SkillScanner } from '../host/skill-scan';
+import { existingFolders } from './folders';
+import { complain, UsageError } from './terminal';
+
+interface Finding extends Pick<Problem, 'rule' | 'severity' | 'message'> {
+  file: string;
+  line: number;
+  column: number;
+  endLine: number;
+  endColumn: number;
+}
+
+async function findingsIn({ sightings: [{ path }] }: DiskSkill, all: readonly DiskSkill[]): Promise<Finding[]> {
+  let text = '';
+  let problems: Problem[];
+  try {
+    text = decodeText(await readSkillBytes(path));
+    problems = await checkSkill(path, text, all);
+  } catch (error) {
+    problems = [problem('error', 'unreadable', { start: 0, end: 0 }, `The file cannot be read: ${reasonOf(error)}`)];
+  }
+  return problems.map(({ rule, severity, message, start, end }) => {
+    const { line: endLine, column: endColumn } = positionAt(text, end);
+    return { file: relative('.', path), ...positionAt(text, start), endLine, endColumn, severity, rule, message };
+  });
+}
+
+/** Resolves to the exit code. */
+export async function check(args: string[]): Promise<number> {
+  const { values, positionals } = parseArgs({ args, options: { json: { type: 'boolean' } }, allowPositionals: true });
+  const given = positionals.length > 0 ? positionals : ['.'];
+  let isCutShort = false;
+  const scanner = new SkillScanner((message) => {
+    isCutShort = true;
+    complain(message);
+  });
+  const { skills } = await scanner.scan(libraryFolders(await existingFolders(given)));
+  // A check of nothing must not pass.
+  if (skills.length === 0) throw new UsageError(`there is no SKILL.md in ${given.join(', ')}`);
+  const problems: Finding[] = [];
+  for (const skill of skills) problems.push(...(await findingsIn(skill, skills)));
+  const count = (severity: Problem['severity']): number =>
+    problems.filter((found) => found.severity === severity).length;
+  const totals = { skills: skills.length, errors: count('error'), warnings: count('warning'), hints: count('hint') };
+
+  const lines = problems.map(({ file, line, column, severity, message, rule }) =>
+    // A skill's own text is in these, and must not drive the terminal.
+    `${file}:${line}:${column}: ${severity}: ${message}. [${rule}]`.replace(/\p{Cc}/gu, '\uFFFD'),
+  );
+  const summary = `${counted(totals.skills, 'skill')}: ${counted(totals.errors, 'error')}, ${counted(totals.warnings, 'warning')}, ${counted(totals.hints, 'hint')}`;
+  process.stdout.write(
+    `${values.json ? JSON.stringify({ ...totals, problems }, null, 2) : [...lines, summary].join('\n')}\n`,
+  );
+  return Number(totals.errors > 0 || isCutShort);
+}

@@ -1,0 +1,64 @@
+import { once } from 'node:events';
+import { createServer, type IncomingMessage, type ServerResponse } from 'node:http';
+import type { AddressInfo } from 'node:net';
+import { Readable } from 'node:stream';
+import { pipeline } from 'node:stream/promises';
+import { parseArgs } from 'node:util';
+import {
+  createMcpHandler,
+  hostHeaderValidationResponse,
+  localhostAllowedHostnames,
+  localhostAllowedOrigins,
+  originValidationResponse,
+  type McpServer,
+} from '@modelcontextprotocol/server';
+import { serveStdio } from '@modelcontextprotocol/server/stdio';
+import { counted } from '../core/values';
+import { LibrarySkills, skillsServers } from '../host/mcp/skills-server';
+import { libraryFolders, SkillFolders } from '../host/skill-folders';
+import { existingFolders } from './folders';
+import { complain, UsageError } from './terminal';
+
+/** On loopback only, and closed to web pages. */
+async function serveHttp(create: () => McpServer, port: number): Promise<void> {
+  const handler = createMcpHandler(create);
+  const answer = async (incoming: IncomingMessage, outgoing: ServerResponse): Promise<void> => {
+    const body = incoming.method === 'POST' ? (Readable.toWeb(incoming) as ReadableStream<Uint8Array>) : undefined;
+    const headers = incoming.headers as Record<string, string>;
+    const request = new Request(`http://127.0.0.1${incoming.url}`, {
+      method: incoming.method,
+      headers,
+      body,
+      duplex: 'half',
+    });
+    const response =
+      hostHeaderValidationResponse(request, localhostAllowedHostnames()) ??
+      originValidationResponse(request, localhostAllowedOrigins()) ??
+      (await handler.fetch(request));
+    outgoing.writeHead(response.status, Object.fromEntries(response.headers));
+    await pipeline(response.body ?? [], outgoing);
+  };
+  const server = createServer((incoming, outgoing) => void answer(incoming, outgoing).catch(() => outgoing.destroy()));
+  await once(server.listen(port, '127.0.0.1'), 'listening');
+  complain(`listening on http://127.0.0.1:${(server.address() as AddressInfo).port}/mcp`);
+  await once(server, 'close');
+}
+
+/** Resolves to the exit code. */
+export async function serveSkills(args: string[]): Promise<number> {
+  const { values, positionals } = parseArgs({ args, options: { port: { type: 'string' } }, allowPositionals: true });
+  if (positionals.length === 0) throw new UsageError('mcp needs the folders that hold the skills');
+  if (!/^\d{1,5}$/.test(values.port ?? '0')) throw new UsageError('--port must be a number');
+  const folders = new SkillFolders(complain);
+  await folders.follow(libraryFolders(await existingFolders(positionals)));
+  const source = new LibrarySkills(folders, complain);
+  complain(`serving ${counted((await source.listResources()).length, 'skill')}`);
+  const create = skillsServers(source, complain);
+  if (values.port !== undefined) await serveHttp(create, Number(values.port));
+  else {
+    serveStdio(create);
+    // Answers still on their way keep the process alive after its input has ended.
+    await once(process, 'beforeExit');
+  }
+  return 0;
+}

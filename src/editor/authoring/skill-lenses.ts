@@ -1,0 +1,36 @@
+import * as vscode from 'vscode';
+import { readFrontmatter } from '../../core/skills/frontmatter';
+import { roughTokens } from '../../core/skills/rules';
+import { digText } from '../../core/values';
+import type { SkillFolders } from '../../host/skill-folders';
+import { withoutIcons } from '../messages';
+import type { Views } from '../views';
+import { standingOf } from './standing';
+
+/** Above a `SKILL.md`: what it costs, whether the current agent has it, and Try in Chat. */
+export class SkillLenses implements vscode.CodeLensProvider {
+  private readonly changed = new vscode.EventEmitter<void>();
+  readonly onDidChangeCodeLenses = this.changed.event;
+
+  constructor(
+    private readonly views: Views,
+    private readonly folders: SkillFolders,
+  ) {
+    views.onSkillsChange(() => this.changed.fire());
+    folders.changed.on(() => this.changed.fire());
+  }
+
+  provideCodeLenses(document: vscode.TextDocument): vscode.CodeLens[] {
+    const text = document.getText();
+    const { values, bodyStart } = readFrontmatter(text);
+    const listed = roughTokens(`${digText(values, 'name') ?? ''} ${digText(values, 'description') ?? ''}`);
+    const cost = `About ${roughTokens(text.slice(bodyStart)).toLocaleString()} tokens when used, ${listed} when not`;
+    const { summary, explanation } = standingOf(document.uri.fsPath, this.views.current, this.folders);
+    const commands: vscode.Command[] = [
+      { title: cost, command: '' },
+      { title: withoutIcons(summary), tooltip: explanation, command: 'skillet.skills.focus' },
+      { title: '$(play) Try in Chat', command: 'skillet.trySkill', arguments: [document.uri] },
+    ];
+    return commands.map((command) => new vscode.CodeLens(new vscode.Range(0, 0, 0, 0), command));
+  }
+}

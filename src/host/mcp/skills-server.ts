@@ -1,0 +1,209 @@
+// Serves skill libraries with MCP's Skills extension (SEP-2640). The SDK's own loader would skip linked skills and
+// need a reload after each edit, so each answer is made from the disk as it is.
+import { isUtf8 } from 'node:buffer';
+import { createHash } from 'node:crypto';
+import { readFile } from 'node:fs/promises';
+import { dirname, extname, posix } from 'node:path';
+import { McpServer, ProtocolError, ProtocolErrorCode, type Resource } from '@modelcontextprotocol/server';
+import {
+  DIRECTORY_MIME_TYPE,
+  SkillsExtension,
+  type Skill,
+  type SkillReadResult,
+  type SkillSource,
+} from '@modelcontextprotocol/server/ext/skills';
+import { librarySighting } from '../../core/skills/disk-skill';
+import { readFrontmatter } from '../../core/skills/frontmatter';
+import { checkSkillText, stopsServing } from '../../core/skills/rules';
+import { groupBy, reasonOf } from '../../core/values';
+import { servingProblems } from '../authoring/skill-check';
+import { listContents, type ContainedFile, type SkillContents } from '../authoring/skill-contents';
+import { decodeText } from '../decode-text';
+import type { SkillFolders } from '../skill-folders';
+import { readSkillBytes } from '../skill-scan';
+
+export const LIBRARY_SERVER = 'library';
+const PAGE = 50;
+const MIME_TYPES = new Map(
+  Object.entries({
+    '.md': 'text/markdown',
+    '.txt': 'text/plain',
+    '.html': 'text/html',
+    '.css': 'text/css',
+    '.csv': 'text/csv',
+    '.js': 'text/javascript',
+    '.py': 'text/x-python',
+    '.sh': 'text/x-shellscript',
+    '.json': 'application/json',
+    '.yaml': 'application/yaml',
+    '.yml': 'application/yaml',
+    '.xml': 'application/xml',
+    '.pdf': 'application/pdf',
+    '.svg': 'image/svg+xml',
+    '.png': 'image/png',
+    '.jpg': 'image/jpeg',
+  }),
+);
+
+interface Served extends SkillContents {
+  name: string;
+  frontmatter: Skill['frontmatter'];
+}
+
+function uriOf(skill: string, name: string): string {
+  return `skill://${[skill, ...name.split('/').map(encodeURIComponent)].filter(Boolean).join('/')}`;
+}
+
+function parseUri(uri: string): { skill: string; name: string } {
+  try {
+    const [, skill = '', path = ''] = /^skill:\/\/([^/?#]+)(?:\/([^?#]+))?$/.exec(uri) ?? [];
+    return { skill, name: decodeURIComponent(path) };
+  } catch {
+    return { skill: '', name: '' };
+  }
+}
+
+function mimeTypeOf(name: string): string | undefined {
+  return MIME_TYPES.get(extname(name).toLowerCase());
+}
+
+export class LibrarySkills implements SkillSource {
+  private readonly digests = new Map<string, { stamp: string; size: number; digest: string }>();
+  private readonly reported = new Map<string, string>();
+
+  constructor(
+    private readonly folders: SkillFolders,
+    private readonly warn: (message: string) => void,
+  ) {}
+
+  /** The cursor is the last name of the page before, so an edit between two pages neither repeats nor skips a skill. */
+  async list({ cursor }: { cursor?: string }): Promise<{ skills: Skill[]; nextCursor?: string }> {
+    if (cursor !== undefined && !cursor.startsWith('after:'))
+      throw new ProtocolError(ProtocolErrorCode.InvalidParams, 'This cursor is not from this server');
+    const page: Served[] = [];
+    for await (const served of this.all(cursor?.slice('after:'.length))) if (page.push(served) > PAGE) break;
+    const skills: Skill[] = [];
+    for (const served of page.slice(0, PAGE)) skills.push(await this.entry(served));
+    return page.length > PAGE ? { skills, nextCursor: `after:${page[PAGE - 1]?.name}` } : { skills };
+  }
+
+  async get(uri: string): Promise<Skill | undefined> {
+    const { skill, name } = parseUri(uri);
+    const served = name === 'SKILL.md' ? await this.find(skill) : undefined;
+    return served && this.entry(served);
+  }
+
+  /** Only a file of the manifest can be read, so no path can lead out of the skill's folder. */
+  async read(uri: string): Promise<SkillReadResult | undefined> {
+    const { skill, name } = parseUri(uri);
+    const file = (await this.find(skill))?.files.find((listed) => listed.name === name);
+    if (!file) return undefined;
+    const bytes = await readFile(file.realPath);
+    return isUtf8(bytes) && !bytes.includes(0)
+      ? { text: bytes.toString(), mimeType: mimeTypeOf(name) ?? 'text/plain' }
+      : { bytes, mimeType: mimeTypeOf(name) ?? 'application/octet-stream' };
+  }
+
+  async readDirectory(uri: string): Promise<{ resources: Resource[] } | undefined> {
+    const { skill, name: folder } = parseUri(uri);
+    const served = await this.find(skill);
+    if (!served?.folders.includes(folder)) return undefined;
+    const isChild = (name: string): boolean => name !== '' && posix.dirname(name) === (folder || '.');
+    const resource = (name: string, mimeType?: string): Resource => ({
+      uri: uriOf(skill, name),
+      name: posix.basename(name),
+      mimeType,
+    });
+    return {
+      resources: [
+        ...served.folders.filter(isChild).map((name) => resource(name, DIRECTORY_MIME_TYPE)),
+        ...served.files
+          .filter(({ name }) => isChild(name))
+          .map(({ name, size }) => ({ ...resource(name, mimeTypeOf(name)), size })),
+      ],
+    };
+  }
+
+  async listResources(): Promise<Resource[]> {
+    const resources: Resource[] = [];
+    for await (const { name, frontmatter } of this.all())
+      resources.push({
+        uri: uriOf(name, 'SKILL.md'),
+        name,
+        description: frontmatter.description,
+        mimeType: 'text/markdown',
+      });
+    return resources;
+  }
+
+  private pathsByName(): Map<string, string[]> {
+    const skills = this.folders.skills.filter(librarySighting);
+    return new Map(
+      [...groupBy(skills, ({ name }) => name)].map(([name, group]) => [
+        name,
+        group.flatMap((skill) => librarySighting(skill)?.path ?? []),
+      ]),
+    );
+  }
+
+  private async *all(after?: string): AsyncGenerator<Served> {
+    if (after === undefined) await this.folders.rescan();
+    for (const [name, paths] of [...this.pathsByName()].sort(([a], [b]) => (a < b ? -1 : 1))) {
+      const served = name > (after ?? '') ? await this.firstServable(name, paths) : undefined;
+      if (served) yield served;
+    }
+  }
+
+  private async find(name: string): Promise<Served | undefined> {
+    if (name && !this.pathsByName().has(name)) await this.folders.rescan();
+    return this.firstServable(name, this.pathsByName().get(name) ?? []);
+  }
+
+  private async firstServable(name: string, paths: string[]): Promise<Served | undefined> {
+    let winner: (Served & { path: string }) | undefined;
+    for (const path of paths) {
+      try {
+        if (winner) throw new Error(`${winner.path} has the same name`);
+        const [bytes, contents] = await Promise.all([readSkillBytes(path), listContents(dirname(path))]);
+        const text = decodeText(bytes);
+        const read = readFrontmatter(text);
+        const obstacle = [
+          ...checkSkillText(text, path, read),
+          ...servingProblems(path, bytes, contents, read.opening),
+        ].find(stopsServing);
+        if (obstacle) throw new Error(obstacle.message.replace(/^It cannot be served over MCP: /, ''));
+        // It was renamed since the last scan.
+        if (read.values?.name === name)
+          winner = { ...contents, name, path, frontmatter: read.values as Skill['frontmatter'] };
+        this.reported.delete(path);
+      } catch (error) {
+        if (this.reported.get(path) !== reasonOf(error))
+          this.warn(`${path} is not served over MCP: ${reasonOf(error)}.`);
+        this.reported.set(path, reasonOf(error));
+      }
+    }
+    return winner;
+  }
+
+  private async entry({ name, frontmatter, files }: Served): Promise<Skill> {
+    const resources = [];
+    for (const file of files) resources.push({ uri: uriOf(name, file.name), ...(await this.measure(file)) });
+    return { uri: uriOf(name, 'SKILL.md'), frontmatter, resources };
+  }
+
+  private async measure({ realPath, stamp }: ContainedFile): Promise<{ size: number; digest: string }> {
+    let known = this.digests.get(realPath);
+    if (known?.stamp !== stamp) {
+      const bytes = await readFile(realPath);
+      known = { stamp, size: bytes.length, digest: `sha256:${createHash('sha256').update(bytes).digest('hex')}` };
+      this.digests.set(realPath, known);
+    }
+    return { size: known.size, digest: known.digest };
+  }
+}
+
+/** Returns the way to make a server for each connection. */
+export function skillsServers(source: LibrarySkills, warn: (message: string) => void): () => McpServer {
+  const extension = new SkillsExtension({ source, onWarning: ({ path, message }) => warn(`${path}: ${message}`) });
+  return () => new McpServer({ name: 'skillet-skills', version: '1.0.0' }, { extensions: [extension] });
+}
