@@ -1,6 +1,6 @@
-import { existsSync, mkdirSync, readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { CACHE, run } from './project';
+import { installPinned } from './pinned';
+import { CACHE } from './project';
 
 /** The versions that docs/agents.md and the dialect table describe. */
 export const PINNED_AGENTS = {
@@ -17,14 +17,6 @@ export function agentFolder(name: string): string {
   return join(CACHE, 'agents', name);
 }
 
-/** Each agent is 100 to 450 MB, so it gets a folder of its own, outside the project's dependencies. */
 export function installAgents(): void {
-  for (const [name, packages] of Object.entries(PINNED_AGENTS)) {
-    const folder = agentFolder(name);
-    const stamp = join(folder, 'installed.txt');
-    if (existsSync(stamp) && readFileSync(stamp, 'utf8') === packages.join(' ')) continue;
-    mkdirSync(folder, { recursive: true });
-    run('npm', ['install', '--prefix', folder, '--save-exact', '--ignore-scripts', '--loglevel', 'error', ...packages]);
-    writeFileSync(stamp, packages.join(' '));
-  }
+  for (const [name, packages] of Object.entries(PINNED_AGENTS)) installPinned(join('agents', name), packages);
 }

@@ -1,4 +1,6 @@
+import { once } from 'node:events';
 import { readFileSync } from 'node:fs';
+import { createServer } from 'node:http';
 import { connect } from 'node:net';
 import { join } from 'node:path';
 import { afterAll, expect, test } from 'vitest';
@@ -14,8 +16,10 @@ const [agent, registry] = await Promise.all([
 ]);
 const port = agent.settings.args[1];
 const { initialize, 'session/new': openSession } = agent.handlers;
-// The fixture is also the editor's proxy. Nothing listens at this address, so only the proxy can reach the registry.
-const registryUrl = 'http://127.0.0.2:9/registry.json';
+// The fixture is also the editor's proxy. This address refuses a direct call, so only the proxy can reach the registry.
+const decoy = createServer((_request, response) => response.writeHead(403).end());
+await once(decoy.listen(0, '127.0.0.2'), 'listening');
+const registryUrl = `http://127.0.0.2:${(decoy.address() as any).port}/registry.json`;
 registry.server.on('connect', (_request, socket) => {
   const onward = connect(Number(new URL(registry.url).port), '127.0.0.1', () =>
     socket.write('HTTP/1.1 200 OK\r\n\r\n'),
@@ -27,6 +31,7 @@ registry.server.on('connect', (_request, socket) => {
     .pipe(socket);
 });
 afterAll(() => {
+  decoy.close();
   registry.stop();
   agent.stop();
 });
@@ -49,12 +54,6 @@ const userSettings = () => readFileSync(join(suite.editor.profile.userData, 'Use
 const dialog = () => suite.editor.page.getByRole('dialog');
 const inHome = (name) => readFileSync(join(suite.editor.profile.home, name), 'utf8').trim();
 
-async function answer(title, words) {
-  await suite.editor.quickPick.getByText(title).waitFor();
-  await suite.editor.quickPick.locator('.quick-input-box input').fill(words);
-  await suite.editor.page.keyboard.press('Enter');
-}
-
 /** Restarts the agent as one that opens a session only once `isSignedIn`. */
 async function signedOut(authMethods, isSignedIn) {
   agent.handlers.initialize = (...given) => ({ ...initialize(...given), authMethods });
@@ -75,7 +74,7 @@ test('a first run offers the agent on PATH, which answers after one click, and t
   await chat.button('Use Gemini CLI').waitFor();
   await editor.command('Welcome: Open Walkthrough...');
   await editor.choose('Get Started with Skillet');
-  await editor.page.getByRole('button', { name: 'Add an Agent' }).click();
+  await editor.page.getByRole('button', { name: 'Add an Agent', exact: true }).click();
   await editor.quickPick.getByText('gemini --acp').waitFor();
   await editor.page.screenshot({ path: 'test-results/first-run.png' });
   await editor.page.keyboard.press('Escape');
@@ -157,7 +156,7 @@ test('an API key lives in secret storage, stays out of settings, exports and rep
   );
   await chat.button('Sign In').click();
   await editor.choose('Gemini API key');
-  await answer('Enter the key for GEMINI_API_KEY', 'periwinkle-42');
+  await editor.answer('Enter the key for GEMINI_API_KEY', 'periwinkle-42');
   await chat.ready();
   expect(JSON.parse(userSettings())['skillet.agents']['Gemini CLI'].env).toEqual({
     GEMINI_API_KEY: '${secret:Gemini-CLI.GEMINI_API_KEY}',

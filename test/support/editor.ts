@@ -167,14 +167,26 @@ export class Editor {
     return this.page.locator('.monaco-editor .view-lines:visible').filter({ hasText: text }).first().waitFor();
   }
 
-  async command(title) {
-    await this.page.keyboard.press('F1');
-    await this.quickPick.locator('input[type="text"]').fill(`>${title}`);
-    await this.choose(title);
+  /** A view that is still taking the keyboard closes the palette, so this opens it again. */
+  async command(title, tries = 4) {
+    try {
+      await this.page.keyboard.press('F1');
+      await this.quickPick.locator('input[type="text"]').fill(`>${title}`, { timeout: 2000 });
+      await this.choose(title, 5000);
+    } catch (error) {
+      if (tries === 1) throw error;
+      await this.command(title, tries - 1);
+    }
   }
 
-  async choose(label: string | RegExp) {
-    await this.quickPick.locator('.monaco-list-row .label-name').filter({ hasText: label }).first().click();
+  async answer(prompt, words) {
+    await this.quickPick.getByText(prompt).waitFor();
+    await this.quickPick.locator('.quick-input-box input').fill(words);
+    await this.page.keyboard.press('Enter');
+  }
+
+  async choose(label: string | RegExp, timeout?: number) {
+    await this.quickPick.locator('.monaco-list-row .label-name').filter({ hasText: label }).first().click({ timeout });
   }
 
   async openFile(name) {

@@ -7,6 +7,7 @@ import { problem, quoting, replacing, type Problem, type QuickFix, type Span } f
 
 export const SKILL_LIMITS = { name: 64, description: 1024, compatibility: 500, lines: 500, tokens: 5000 };
 const ADVISED = { shortestDescription: 20, longestLicense: 200 };
+const PLAIN_KEY = /^(?!(?:true|false|null|__proto__)$)[\p{L}_$/"']/iu;
 
 /** About four bytes make a token, in English and in Chinese alike. */
 export function roughTokens(text: string): number {
@@ -51,7 +52,7 @@ class Checker {
   }
 
   check(): void {
-    const { values, fields, opening, bodyStart } = this.frontmatter;
+    const { values, fields, opening, inside, bodyStart } = this.frontmatter;
     if (this.problems[0]?.rule === 'no-frontmatter') {
       const added = ['---', `name: ${yamlText(toValidName(this.folder))}`, 'description: ', '---', '', ''];
       const start = Number(this.text.startsWith('\uFEFF'));
@@ -70,6 +71,9 @@ class Checker {
     }
     if (!/^\uFEFF?\s*---\r?\n/.test(this.text) || !/\n---\s*$/.test(this.text.slice(0, bodyStart)))
       this.unportable(opening, 'frontmatter that is not between two plain "---" lines');
+    const tab = /^ *\t/m.exec(this.source(inside ?? opening));
+    const tabEnd = (inside?.start ?? 0) + (tab ? tab.index + tab[0].length : 0);
+    if (tab) this.unportable({ start: tabEnd - 1, end: tabEnd }, 'a tab in the indentation');
     this.length();
   }
 
@@ -198,9 +202,14 @@ class Checker {
   }
 
   /** A host checks the frontmatter again, and the reader in MCP's official SDK takes only plain YAML. */
-  private portability({ node, span }: Field): void {
+  private portability({ node, span, keySpan }: Field): void {
+    if (!PLAIN_KEY.test(this.source(keySpan))) this.unportable(keySpan, 'a key that is not a word');
     if (!node || this.problems.some(({ rule, start }) => rule === 'needs-quotes' && start === span.start)) return;
     visit(node, {
+      Pair: (_key, { key }) => {
+        const at = nodeSpan(key, this.frontmatter);
+        if (!PLAIN_KEY.test(this.source(at))) this.unportable(at, 'a key that is not a word');
+      },
       Node: (_key, inner) => {
         const at = nodeSpan(inner, this.frontmatter);
         const typed = this.source(at);

@@ -1,0 +1,113 @@
+import { existsSync, readFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { expect, test } from 'vitest';
+import { write, writeSkill } from '../support/files';
+import { useEditor } from '../support/use-editor';
+
+const suite = useEditor(
+  ({ profile }) => {
+    writeSkill(profile.home, 'deploy', 'team');
+    return {};
+  },
+  // With these features on, the editor checks a SKILL.md too.
+  { settings: { 'skillet.skillFolders': ['~/team'], 'chat.disableAIFeatures': false } },
+);
+const problems = async () =>
+  (await suite.editor.page.locator('.markers-panel .marker-message-details-container').allInnerTexts()).map((words) =>
+    words.replace(/\s+/g, ' '),
+  );
+
+async function goTo(place) {
+  await suite.editor.command('Go to Line/Column...');
+  await suite.editor.quickPick.locator('input[type="text"]').fill(`:${place}`);
+  await suite.editor.page.keyboard.press('Enter');
+}
+
+async function quickFix(title) {
+  const { page } = suite.editor;
+  await page.keyboard.press('Control+.');
+  await page.locator('.action-widget .monaco-list-row.focused').waitFor();
+  while (!(await page.locator('.action-widget .monaco-list-row.focused').innerText()).includes(title))
+    await page.keyboard.press('ArrowDown');
+  await page.keyboard.press('Enter');
+}
+
+test('from New Skill, through a diagnostic and its quick fix, to a chip that runs', async () => {
+  const { editor } = suite;
+  const { page, chat } = editor;
+  await editor.command('View: Toggle Problems');
+  await editor.command('Skillet: New Skill');
+  await editor.choose('In this project');
+  await editor.answer('Name it', 'Triage');
+  await editor.quickPick.getByText('only lower-case letters').waitFor();
+  await editor.quickPick.locator('.quick-input-box input').fill('triage');
+  await editor.quickPick.getByText('only lower-case letters').waitFor({ state: 'hidden' });
+  await page.keyboard.press('Enter');
+  await editor.answer('Say what it does', 'Sorts the reports in the tracker');
+  await page
+    .locator('.codelens-decoration')
+    .filter({ hasText: /About.\d+.tokens.*Demo.has.it/ })
+    .waitFor();
+  await chat.frame.getByRole('button', { name: /^Skill triage/ }).waitFor();
+  expect(await problems()).toEqual([]);
+
+  await goTo('3:99');
+  await page.keyboard.type(' like #12');
+  await expect.poll(problems).toEqual([expect.stringMatching(/YAML cuts "description".*Ln 3, Col 52/)]);
+  await page.screenshot({ path: 'test-results/authoring.png' });
+  await quickFix('Quote the value');
+  await expect.poll(problems).toEqual([]);
+  await page
+    .locator('.codelens-decoration')
+    .getByText(/Try.in.Chat/)
+    .click();
+  await expect.poll(() => chat.draft()).toBe('[triage] ');
+  expect(readFileSync(join(editor.workspace, '.agents/skills/triage/SKILL.md'), 'utf8')).toContain(
+    'description: "Sorts the reports in the tracker like #12"',
+  );
+  await chat.send();
+  await chat.reply('triage/SKILL.md');
+});
+
+test('a problem that the editor reports too shows once, and keeps its quick fix', async () => {
+  const { editor } = suite;
+  write(editor.workspace, '.agents/skills/old/guide.md', '');
+  write(
+    editor.workspace,
+    '.agents/skills/old/SKILL.md',
+    '---\nname: new\ndescription: Fixes the report called #12\n\n---\n[a](gone.md)\n',
+  );
+  await editor.openFile('old/SKILL.md');
+  const count = async (words) => (await problems()).filter((problem) => words.test(problem)).length;
+  await expect.poll(() => count(/YAML cuts/)).toBe(1);
+  await expect.poll(problems).toContainEqual(expect.stringContaining('should match the folder name'));
+  await expect.poll(() => Promise.all([count(/folder/), count(/gone\.md/)])).toEqual([1, 1]);
+  await goTo('2:8');
+  await quickFix('Rename the folder');
+  await expect.poll(() => existsSync(join(editor.workspace, '.agents/skills/new/guide.md'))).toBe(true);
+  await expect.poll(() => count(/folder/)).toBe(0);
+});
+
+test("fields have hover and completion, and links complete to the skill's own files", async () => {
+  const { editor } = suite;
+  const { page } = editor;
+  await goTo('4:1');
+  await page.keyboard.type('when_');
+  await page.keyboard.press('Control+Space');
+  await page.locator('.suggest-widget').getByText('to_use').waitFor();
+  await page.keyboard.press('Enter');
+  await goTo('4:2');
+  await editor.command('Show or Focus Hover');
+  await page.locator('.monaco-hover').getByText('Read by Claude, Qwen Code.').waitFor();
+  await goTo('7:1');
+  await page.keyboard.type('[b](');
+  await page.locator('.suggest-widget').getByText('guide.md').first().waitFor();
+  await editor.command('View: Revert and Close Editor');
+});
+
+test('the Skills view confirms that the agent has the library', async () => {
+  const { editor } = suite;
+  await editor.command('Skillet: Focus on Skills View');
+  const tree = editor.page.getByRole('tree', { name: 'Skills' });
+  await tree.getByText('1 · library, confirmed by Demo').waitFor();
+});
