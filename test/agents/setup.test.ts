@@ -26,7 +26,7 @@ describe.each(REAL_AGENTS)('%s', (name) => {
         );
     });
     await ask(chat, 'Hello');
-    await ask(chat, model.cue({ use: /problems$/ }));
+    await ask(chat, model.cue({ use: 'problems' }));
     expect(lines(chat).at(-1)).toMatch(/^agent: /);
     expect(model.sawAmong(['FROM_THE_EDITOR'])).toEqual(['pi', 'copilot'].includes(name) ? [] : ['FROM_THE_EDITOR']);
   });

@@ -9,8 +9,7 @@ const suite = useEditor(
     writeSkill(profile.home, 'deploy', 'team');
     return {};
   },
-  // With these features on, the editor checks a SKILL.md too.
-  { settings: { 'skillet.skillFolders': ['~/team'], 'chat.disableAIFeatures': false } },
+  { settings: { 'skillet.skillFolders': ['~/team'] } },
 );
 const problems = async () =>
   (await suite.editor.page.locator('.markers-panel .marker-message-details-container').allInnerTexts()).map((words) =>
@@ -93,7 +92,7 @@ test("fields have hover and completion, and links complete to the skill's own fi
   const { page } = editor;
   await goTo('4:1');
   await page.keyboard.type('when_');
-  await page.keyboard.press('Control+Space');
+  await editor.command('Trigger Suggest');
   await page.locator('.suggest-widget').getByText('to_use').waitFor();
   await page.keyboard.press('Enter');
   await goTo('4:2');

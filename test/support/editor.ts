@@ -192,7 +192,13 @@ export class Editor {
   async openFile(name) {
     await this.command('Go to File...');
     await this.quickPick.locator('input[type="text"]').fill(name);
-    await this.choose(name.split('/').at(-1));
+    const [file, folder = ''] = name.split('/').reverse();
+    await this.quickPick
+      .locator('.monaco-list-row')
+      .filter({ hasText: file })
+      .filter({ hasText: folder })
+      .first()
+      .click();
     await this.page.locator(`.monaco-editor.focused[data-uri$="${name}"]`).waitFor();
   }
 

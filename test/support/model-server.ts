@@ -9,7 +9,7 @@ export const MODEL_REPLY = 'The model has answered.';
 
 /** What the model does when it first sees a cue in a turn's request. */
 export type Act =
-  { shell: string } | { write: string; text: string } | { use: RegExp } | { dawdle: true } | { status: number };
+  { shell: string } | { write: string; text: string } | { use: string } | { dawdle: true } | { status: number };
 
 const SHELL_TOOLS = ['Bash', 'bash', 'run_shell_command', 'exec_command', 'shell_command'];
 const WRITE_TOOLS = ['Write', 'write', 'write_file', 'create'];
@@ -34,11 +34,17 @@ function toolCall(act, tools) {
   const why = 'A scripted step';
   const shell = (line, more = {}) =>
     call(SHELL_TOOLS, { command: line, cmd: line, description: why, is_background: false, ...more });
-  if (act?.use)
-    return call(
-      tools.map(({ name }) => name).filter((name) => act.use.test(name)),
+  if (act?.use) {
+    // Some agents show the model an MCP tool only after it has searched for it.
+    const name = `mcp__editor__${act.use}`;
+    const direct = call(
+      tools.map((tool) => tool.name).filter((offered) => offered.endsWith(act.use)),
       {},
     );
+    act.isSearching = !direct && !act.isSearching;
+    if (act.isSearching) return call(['ToolSearch', 'tool_search'], { query: `select:${name}` });
+    return direct ?? call(['tool_call'], { name, arguments: {} });
+  }
   if (act?.shell) return shell(act.shell, { sandbox_permissions: 'require_escalated', justification: why });
   if (!act?.write) return undefined;
   const { write: path, text } = act;
@@ -211,7 +217,8 @@ export class ModelServer {
     const isTurn = api in STREAMS && tools.some(({ name }) => SHELL_TOOLS.includes(name));
     const [cue, act]: any = (isTurn && [...this.cues].find(([words]) => raw.includes(words))) || [];
     if (isTurn) this.lastTurn = raw;
-    if (!act?.status) this.cues.delete(cue);
+    const call = toolCall(act, tools);
+    if (!act?.status && !(act?.isSearching && call)) this.cues.delete(cue);
 
     if (act?.status || !(api in STREAMS) || !(body.stream ?? api.startsWith('stream'))) {
       const error = {
@@ -227,7 +234,7 @@ export class ModelServer {
       yield* MODEL_REPLY.split(/(?= has)/);
     }
     response.writeHead(200, { 'content-type': 'text/event-stream' });
-    for await (const event of STREAMS[api](id, toolCall(act, tools), words(), body.model)) {
+    for await (const event of STREAMS[api](id, call, words(), body.model)) {
       response.write(
         `${event.type ? `event: ${event.type}\n` : ''}data: ${typeof event === 'string' ? event : JSON.stringify(event)}\n\n`,
       );
