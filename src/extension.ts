@@ -1,20 +1,24 @@
 // Activation only registers names. Everything else is in a second bundle, which loads on first use.
 import * as vscode from 'vscode';
-import { CHAT_PANEL, CHAT_VIEW, COMMANDS, SKILL_FILES, SKILLS_VIEW } from './editor/names';
+import { CHAT_PANEL, CHAT_VIEW, COMMANDS, REVIEW_SCHEME, SKILL_FILES, SKILLS_VIEW } from './editor/names';
 import type { Skillet } from './editor/skillet';
 import type { SkillNode } from './editor/skills-view';
 
 let loaded: Promise<Skillet> | undefined;
 
-export function activate(context: vscode.ExtensionContext): void {
+export async function activate(context: vscode.ExtensionContext): Promise<void> {
   const skillsChanged = new vscode.EventEmitter<void>();
   const skillet = (): Promise<Skillet> =>
     (loaded ??= import('./editor/skillet').then(({ createSkillet }) => createSkillet(context, skillsChanged)));
 
+  // A diff tab that outlives a reload needs the chats.
+  const isReviewTab = ({ input }: vscode.Tab): boolean =>
+    input instanceof vscode.TabInputTextDiff && input.original.scheme === REVIEW_SCHEME;
+  const started = vscode.window.tabGroups.all.some(({ tabs }) => tabs.some(isReviewTab)) ? skillet() : undefined;
   let authoring: Promise<void> | undefined;
   const noticeSkillFile = (document: vscode.TextDocument): void => {
     if (vscode.languages.match(SKILL_FILES, document) > 0)
-      authoring ??= skillet().then((started) => started.startAuthoring());
+      authoring ??= skillet().then((ready) => ready.startAuthoring());
   };
   vscode.workspace.textDocuments.forEach(noticeSkillFile);
 
@@ -40,6 +44,7 @@ export function activate(context: vscode.ExtensionContext): void {
       ),
     ),
   );
+  await started;
 }
 
 export async function deactivate(): Promise<void> {

@@ -14,6 +14,7 @@ import { PageElement } from './element';
 import { backgroundWork, promptSuggestions, queue, tabStrip, troubleCard, welcome } from './faces';
 import { askForSnapshot, listen } from './host';
 import { renderRequest } from './requests';
+import './review';
 import './transcript/find-bar';
 import './transcript/transcript';
 import type { Transcript } from './transcript/transcript';
@@ -80,6 +81,7 @@ export class App extends PageElement {
           (request) => guard([request.id], () => renderRequest(request, chat)),
         )}
         ${fields.requests.length > 1 ? html`<p class="muted">${fields.requests.length - 1} more waiting</p>` : nothing}
+        <skillet-review .review=${fields.review} .places=${fields.places}></skillet-review>
         ${backgroundWork(chat)} ${queue(fields)} ${promptSuggestions(fields, insert)}
       </div>
       <skillet-composer

@@ -26,7 +26,7 @@ export interface AgentFacts {
 }
 
 export type Opening = { cwd: string; additionalDirectories: string[]; mcpServers: McpServer[] } & (
-  { how: 'new' } | { how: 'resume' | 'replay' | 'fork'; sessionId: string }
+  { how: 'new' } | { how: 'resume' | 'replay' | 'fork'; sessionId: string; cursorId?: string }
 );
 
 /** A JSON-RPC request from the agent. The signal aborts if the agent withdraws it or goes away. */

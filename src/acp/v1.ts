@@ -31,7 +31,7 @@ export function v1Greeting(
       _meta: { 'terminal-auth': isLocal },
       plan: {},
       subagents: {},
-      session: { compaction: {}, notices: {}, promptSuggestions: {}, configOptions: { boolean: {} } },
+      session: { compaction: {}, cursors: {}, notices: {}, promptSuggestions: {}, configOptions: { boolean: {} } },
     },
   };
 }
@@ -234,7 +234,8 @@ class V1Agent implements Agent {
     const place = { cwd, mcpServers, ...(additionalDirectories.length > 0 && { additionalDirectories }) };
     if (opening.how === 'new') return this.agent.request('session/new', place);
     const { sessionId } = opening;
-    if (opening.how === 'fork') return this.agent.request('session/fork', { ...place, sessionId });
+    if (opening.how === 'fork')
+      return this.agent.request('session/fork', { ...place, sessionId, cursorId: opening.cursorId });
     const method =
       opening.how === 'resume' && this.offered?.sessionCapabilities?.resume ? 'session/resume' : 'session/load';
     const response = await this.agent.request(method, { ...place, sessionId });

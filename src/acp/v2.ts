@@ -81,7 +81,7 @@ async function setUp(
   };
   if (opening.how === 'new') return agent.request('session/new', place);
   const { sessionId } = opening;
-  if (opening.how === 'fork') return agent.request('session/fork', { ...place, sessionId });
+  if (opening.how === 'fork') return agent.request('session/fork', { ...place, sessionId, cursorId: opening.cursorId });
   const replay = opening.how === 'replay' && { replayFrom: { type: 'start' as const } };
   return { ...(await agent.request('session/resume', { ...place, sessionId, ...replay })), sessionId };
 }

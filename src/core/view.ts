@@ -41,10 +41,17 @@ export const VIEW_COMMANDS = [
   'browseRegistry',
   'importAgents',
   'newSkill',
+  'undoRewind',
 ] as const;
+
+/** Without an `id`, a review action is on all files. */
+export type ReviewAction =
+  | { type: 'review'; action: 'open' | 'keep' | 'undo'; id?: string }
+  | { type: 'rewind'; rowId: string; how: 'restore' | 'edit' };
 
 /** What the user does in one chat. */
 export type ChatAction =
+  | ReviewAction
   | { type: 'draft' | 'send'; draft: Draft }
   | { type: 'stop' | 'retry' | 'restart' | 'pickAgent' | 'pickFolder' | 'select' | 'close' | 'attachFiles' }
   | { type: 'answer'; requestId: string; answer: Answer }

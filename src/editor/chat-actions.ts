@@ -10,6 +10,7 @@ import type { ChatView } from './chat-view';
 import { Mentions } from './mentions';
 import { openAgentPath, openAttachment, openDiff, openLink, openSkill } from './opening';
 import { pickOption } from './pickers';
+import type { Reviewing } from './review/reviewing';
 import type { Scratch } from './scratch';
 import type { Views } from './views';
 
@@ -21,6 +22,7 @@ export class ChatActions {
     private readonly chats: Chats,
     private readonly views: Views,
     private readonly commands: ChatCommands,
+    private readonly reviewing: Reviewing,
     private readonly scratch: Scratch,
     private readonly attachmentsFolder: string,
   ) {}
@@ -70,6 +72,9 @@ export class ChatActions {
         const row = model.row(action.rowId);
         return row && this.scratch.show('Output', row.kind === 'tool' ? toolOutput(row, model) : rowText(row, model));
       }
+      case 'review':
+      case 'rewind':
+        return this.reviewing.act(action, chat);
       case 'copy':
         return vscode.env.clipboard.writeText(action.text);
       case 'findMentions':

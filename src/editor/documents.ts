@@ -7,6 +7,10 @@ function openDocument(uri: vscode.Uri): vscode.TextDocument | undefined {
   return vscode.workspace.textDocuments.find((document) => document.uri.toString() === uri.toString());
 }
 
+export function isUnsaved(path: string): boolean {
+  return openDocument(vscode.Uri.file(path))?.isDirty ?? false;
+}
+
 async function savedText(uri: vscode.Uri): Promise<string> {
   const encoding = openDocument(uri)?.encoding;
   const bytes = await vscode.workspace.fs.readFile(uri);

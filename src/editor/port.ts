@@ -4,7 +4,7 @@ import * as vscode from 'vscode';
 import type { EditorPort } from '../host/editor-port';
 import type { InstalledAgents } from '../host/registry/installed-agents';
 import { DEMO_AGENT_ID, readSettings, type Program } from '../host/settings';
-import { readText, writeText } from './documents';
+import { isUnsaved, readText, writeText } from './documents';
 import { editorQueries } from './queries';
 import type { Secrets } from './secrets';
 
@@ -59,6 +59,11 @@ export function createEditorPort(
     },
     readText,
     writeText,
+    isUnsaved,
+    showProgress: (title, task) =>
+      void vscode.window.withProgress({ location: vscode.ProgressLocation.Window, title }, () =>
+        task.catch(() => undefined),
+      ),
     secret: (name, question) => secrets.getOrAsk(name, question),
     async confirm(warning, action) {
       if (!accepted.has(warning) && (await vscode.window.showWarningMessage(warning, { modal: true }, action)))

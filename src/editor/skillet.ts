@@ -10,6 +10,8 @@ import { Chats } from '../host/chats';
 import { LibraryShelf } from '../host/library-shelf';
 import { InstalledAgents } from '../host/registry/installed-agents';
 import { RememberedPicks } from '../host/remembered-picks';
+import { ReviewStore } from '../host/review/review-store';
+import { Snapshots } from '../host/review/snapshots';
 import { SkillFolders } from '../host/skill-folders';
 import { announceChats, followAgent } from './attention';
 import { createAuthoringCommands } from './authoring/commands';
@@ -19,9 +21,10 @@ import { ChatActions } from './chat-actions';
 import { ChatCommands } from './chat-commands';
 import { createCommands } from './commands';
 import { warn } from './messages';
-import { SKILL_FILES, type AuthoringCommands, type Commands, type SetupCommands } from './names';
+import { SKILL_FILES, type AuthoringCommands, type Commands, type ReviewCommands, type SetupCommands } from './names';
 import { defaultFolder } from './pickers';
 import { bundledProgram, createEditorPort } from './port';
+import { Reviewing } from './review/reviewing';
 import { Scratch } from './scratch';
 import { Secrets } from './secrets';
 import { createSetupCommands } from './setup/commands';
@@ -29,11 +32,13 @@ import { SkillsView } from './skills-view';
 import { Views } from './views';
 
 const TRUSTED_SETTINGS_DELAY_MS = 1000;
+/** Out of the way of the window's start. */
+const PRUNE_DELAY_MS = 60_000;
 
 export interface Skillet {
   views: Views;
   skillsView: SkillsView;
-  commands: Commands & SetupCommands & AuthoringCommands;
+  commands: Commands & SetupCommands & AuthoringCommands & ReviewCommands;
   /** Starts what helps with writing a `SKILL.md`. */
   startAuthoring(): Promise<void>;
   shutDown(): Promise<void>;
@@ -58,6 +63,8 @@ export async function createSkillet(
     agents: new AgentPool(editor, digText(context.extension.packageJSON, 'version') ?? ''),
     skillFolders,
     shelf: new LibraryShelf(join(context.storageUri?.fsPath ?? storage, 'library'), skillFolders, log),
+    snapshots: new Snapshots(join(storage, 'snapshots'), editor),
+    reviews: new ReviewStore(join(storage, 'reviews')),
     audit: new AuditLog(join(storage, 'audit.jsonl'), log),
     picks: new RememberedPicks(context.globalState),
   };
@@ -67,7 +74,8 @@ export async function createSkillet(
   );
   const scratch = new Scratch();
   const chatCommands = new ChatCommands(chats, views, services, secrets);
-  const actions = new ChatActions(chats, views, chatCommands, scratch, join(storage, 'attachments'));
+  const reviewing = new Reviewing(chats, views, services.snapshots);
+  const actions = new ChatActions(chats, views, chatCommands, reviewing, scratch, join(storage, 'attachments'));
   views.onAction = (action, chat, view) => void actions.run(action, chat, view).catch(report);
   chats.opened.on((chat) => followAgent(chat, views));
   announceChats(chats, views);
@@ -81,6 +89,7 @@ export async function createSkillet(
   context.subscriptions.push(
     channel,
     scratch,
+    reviewing,
     services.skillFolders,
     vscode.workspace.onDidChangeWorkspaceFolders(findSkills),
     vscode.workspace.onDidGrantWorkspaceTrust(() => {
@@ -97,6 +106,12 @@ export async function createSkillet(
   );
   findSkills();
   await views.restore(report);
+  const chatExists = async (id: string): Promise<boolean> => Boolean(chats.get(id) ?? (await chats.store.pathOf(id)));
+  const prune = (): void =>
+    void Promise.all([services.snapshots.prune(), services.reviews.prune(chatExists)]).catch((error: unknown) =>
+      log(reasonOf(error)),
+    );
+  setTimeout(prune, PRUNE_DELAY_MS);
 
   return {
     views,
@@ -105,6 +120,7 @@ export async function createSkillet(
       ...createCommands(chats, views, chatCommands, services, channel),
       ...createSetupCommands({ context, services, chats, views, chatCommands, secrets, installed }),
       ...createAuthoringCommands(views, services),
+      ...reviewing.commands,
     },
     async startAuthoring() {
       context.subscriptions.push(

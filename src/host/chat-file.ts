@@ -36,6 +36,8 @@ const SAVED_KEYS: Record<keyof SavedFields, true> = {
   queue: true,
   picks: true,
   usage: true,
+  cursors: true,
+  news: true,
 };
 
 function isSaved(key: string): boolean {

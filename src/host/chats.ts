@@ -1,5 +1,4 @@
 import { randomUUID } from 'node:crypto';
-import type { Patch } from '../core/session/patches';
 import { initialFields, type ChatSnapshot, type SavedFields } from '../core/session/state';
 import { chatTitle } from '../core/session/text';
 import { reasonOf } from '../core/values';
@@ -20,7 +19,7 @@ interface OpenChat {
   wasWorking: boolean;
 }
 
-const SUMMARY_FIELDS = new Set(['title', 'turn', 'requests', 'connection', 'draft', 'catalog']);
+const SUMMARY_FIELDS = new Set(['title', 'turn', 'requests', 'connection', 'draft', 'catalog', 'review']);
 
 /** The chats that are open in this window. */
 export class Chats {
@@ -88,24 +87,25 @@ export class Chats {
       sessionId !== undefined &&
       this.all.some(({ model }) => model.fields.agentId === agentId && model.fields.sessionId === sessionId);
     const chat = this.add({ fields: { ...fields, id, ...(isTaken && { sessionId: undefined }) }, rows }, version);
-    if (isTaken) chat.link.forkOf = sessionId;
+    if (isTaken) chat.link.forkOf = { sessionId };
     return chat;
   }
 
-  /** A copy that goes its own way from here. The agent must be able to fork. */
-  fork(source: Chat): Chat {
+  /** A copy that goes its own way from here, or from before an earlier row. The agent must be able to fork there. */
+  fork(source: Chat, before?: { index: number; cursorId?: string }): Chat {
     const { fields, rows } = source.model.snapshot();
     const title = `${chatTitle(fields)} (fork)`;
     const chat = this.create(fields.agentId, fields.cwd, {
       ...savedPart(fields),
       sessionId: undefined,
+      ...(before && { news: undefined, usage: undefined }),
       draft: [],
       queue: [],
       title,
       renamed: true,
     });
-    chat.model.commit(...rows.map((row): Patch => ({ op: 'row', row })));
-    chat.link.forkOf = fields.sessionId;
+    for (const row of rows.slice(0, before?.index)) chat.model.commit({ op: 'row', row });
+    if (fields.sessionId !== undefined) chat.link.forkOf = { sessionId: fields.sessionId, cursorId: before?.cursorId };
     return chat;
   }
 
@@ -129,6 +129,7 @@ export class Chats {
     chat.outbox.abandon();
     await chat.link.disconnect();
     entry.writer.flush();
+    await chat.review.settled;
     return entry.writer.path;
   }
 
@@ -160,6 +161,7 @@ export class Chats {
     this.flush();
     await Promise.all([...this.all.map((chat) => chat.link.disconnect()), this.services.agents.stopAll()]);
     this.flush();
+    await Promise.all(this.all.map(({ review }) => review.settled));
   }
 
   private add(snapshot: ChatSnapshot, version?: FileVersion): Chat {

@@ -37,6 +37,9 @@ export interface EditorPort {
    * the writer started from. Edits made since then are kept, and if they clash with the writer's, it rejects.
    */
   writeText(path: string, text: string, base?: string): Promise<void>;
+  isUnsaved(path: string): boolean;
+  /** Shows, without getting in the way, that a task is running. */
+  showProgress(title: string, task: Promise<unknown>): void;
   /** A stored secret. If there is none, the user is asked, and the answer is stored. */
   secret(name: string, question: SecretQuestion): Promise<string | undefined>;
   /** A yes holds until the window closes. */

@@ -36,6 +36,8 @@ const action = z.discriminatedUnion('type', [
   z.object({ type: z.literal('openLink'), href: text }),
   z.object({ type: z.literal('openPath'), path: text, line: count.optional() }),
   z.object({ type: z.literal('openDiff'), source: text, index: count }),
+  z.object({ type: z.literal('review'), action: z.enum(['open', 'keep', 'undo']), id: text.optional() }),
+  z.object({ type: z.literal('rewind'), rowId: text, how: z.enum(['restore', 'edit']) }),
   z.object({ type: z.literal('copy'), text }),
   z.object({ type: z.literal('findMentions'), query: text }),
   z.object({ type: z.literal('attachData'), name: text, mimeType: text, data: text }),

@@ -3,7 +3,7 @@ import { shown } from '../support/drafts';
 import { ask, Host, lines } from '../support/host';
 import { ModelServer } from '../support/model-server';
 import { REAL_AGENTS, realAgent } from '../support/real-agents';
-import { realChat } from '../support/real-chat';
+import { allowEverything, realChat } from '../support/real-chat';
 
 describe.each(REAL_AGENTS)('%s', (name) => {
   test('a key that the model refuses ends in Sign In, and the prompt is kept', async () => {
@@ -18,13 +18,7 @@ describe.each(REAL_AGENTS)('%s', (name) => {
       host.settings.editorTools = true;
       host.queries.problems = () => [{ path: `${host.workspace}/a.ts`, line: 1, text: 'FROM_THE_EDITOR' }];
     });
-    chat.model.patched.on(() => {
-      const [request]: any = chat.model.fields.requests;
-      if (request)
-        setImmediate(() =>
-          chat.requests.answer(request.id, { action: 'choose', optionId: request.options[0].optionId }),
-        );
-    });
+    allowEverything(chat);
     await ask(chat, 'Hello');
     await ask(chat, model.cue({ use: 'problems' }));
     expect(lines(chat).at(-1)).toMatch(/^agent: /);

@@ -17,6 +17,8 @@ import { shown, text } from './drafts';
 import { FakeAgent } from './fake-agent';
 import { tempFolder, write } from './files';
 import { LibraryShelf } from '../../src/host/library-shelf';
+import { ReviewStore } from '../../src/host/review/review-store';
+import { Snapshots } from '../../src/host/review/snapshots';
 
 /** The host as one window has it, without an editor. Two on one folder are two windows, or one after a reload. */
 export class Host {
@@ -29,6 +31,8 @@ export class Host {
   /** What the user was asked. */
   questions: string[] = [];
   confirms = false;
+  unsaved = new Set<string>();
+  progress: string[] = [];
   queries: any = {};
   installed: InstalledAgents;
   isTrusted = true;
@@ -56,6 +60,8 @@ export class Host {
       writeText: async (path, content) => void write('', path, content),
       secret: async (name, { prompt }) => (this.questions.push(prompt), this.secrets[name.replace(/ \(.*/, '')]),
       confirm: async (warning) => (this.questions.push(warning), this.confirms),
+      isUnsaved: (path) => this.unsaved.has(path),
+      showProgress: (title) => this.progress.push(title),
       queries: this.queries,
       log,
     };
@@ -67,6 +73,8 @@ export class Host {
       agents: new AgentPool(editor, '0.0.0'),
       skillFolders,
       shelf: new LibraryShelf(join(this.storage, 'library'), skillFolders, log),
+      snapshots: new Snapshots(join(this.storage, 'snapshots'), editor),
+      reviews: new ReviewStore(join(this.storage, 'reviews')),
       audit: new AuditLog(join(this.storage, 'audit.jsonl'), log),
       picks: new RememberedPicks({
         get: (key) => this.memory.get(key),

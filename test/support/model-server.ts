@@ -9,7 +9,12 @@ export const MODEL_REPLY = 'The model has answered.';
 
 /** What the model does when it first sees a cue in a turn's request. */
 export type Act =
-  { shell: string } | { write: string; text: string } | { use: string } | { dawdle: true } | { status: number };
+  | { shell: string }
+  | { write: string; text: string }
+  | { edit: string; from: string; to: string }
+  | { use: string }
+  | { dawdle: true }
+  | { status: number };
 
 const SHELL_TOOLS = ['Bash', 'bash', 'run_shell_command', 'exec_command', 'shell_command'];
 const WRITE_TOOLS = ['Write', 'write', 'write_file', 'create'];
@@ -41,11 +46,24 @@ function toolCall(act, tools) {
       tools.map((tool) => tool.name).filter((offered) => offered.endsWith(act.use)),
       {},
     );
-    act.isSearching = !direct && !act.isSearching;
-    if (act.isSearching) return call(['ToolSearch', 'tool_search'], { query: `select:${name}` });
+    act.isPreparing = !direct && !act.isPreparing;
+    if (act.isPreparing) return call(['ToolSearch', 'tool_search'], { query: `select:${name}` });
     return direct ?? call(['tool_call'], { name, arguments: {} });
   }
   if (act?.shell) return shell(act.shell, { sandbox_permissions: 'require_escalated', justification: why });
+  if (act?.edit) {
+    // An agent edits only a file that it has read.
+    const { edit: path, from, to } = act;
+    const file = { path, file_path: path, filePath: path };
+    const reading = act.isPreparing ? undefined : call(['Read', 'read'], file);
+    act.isPreparing = reading !== undefined;
+    const patch = `*** Begin Patch\n*** Update File: ${path}\n@@\n-${from}\n+${to}\n*** End Patch`;
+    return (
+      reading ??
+      call(['Edit', 'edit'], { ...file, old_string: from, new_string: to, oldString: from, newString: to }) ??
+      shell(`apply_patch <<'END'\n${patch}\nEND`)
+    );
+  }
   if (!act?.write) return undefined;
   const { write: path, text } = act;
   const patch = `*** Begin Patch\n*** Add File: ${path}\n${text.replace(/^(?=.)/gm, '+')}*** End Patch`;
@@ -218,7 +236,7 @@ export class ModelServer {
     const [cue, act]: any = (isTurn && [...this.cues].find(([words]) => raw.includes(words))) || [];
     if (isTurn) this.lastTurn = raw;
     const call = toolCall(act, tools);
-    if (!act?.status && !(act?.isSearching && call)) this.cues.delete(cue);
+    if (!act?.status && !(act?.isPreparing && call)) this.cues.delete(cue);
 
     if (act?.status || !(api in STREAMS) || !(body.stream ?? api.startsWith('stream'))) {
       const error = {

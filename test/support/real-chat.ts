@@ -26,3 +26,11 @@ export async function realChat(name, recording?: string, prepare = (_host: Host)
   await expect.poll(() => skillNames(chat)).toEqual(expect.arrayContaining(['alpha', 'beta', 'gamma']));
   return { host, model, chat };
 }
+
+export function allowEverything(chat) {
+  chat.model.patched.on(() => {
+    const [request] = chat.model.fields.requests;
+    if (request)
+      setImmediate(() => chat.requests.answer(request.id, { action: 'choose', optionId: request.options[0].optionId }));
+  });
+}

@@ -155,8 +155,15 @@ export class RowPainter {
 
   private user(row: UserRow): TemplateResult {
     const media = row.content.filter(({ type }) => type === 'image' || type === 'audio');
+    const rewind = (how: 'restore' | 'edit') => (): void => act({ type: 'rewind', rowId: row.id, how });
+    const buttons = row.parent
+      ? nothing
+      : [
+          iconButton('discard', 'Rewind to before this message', rewind('restore')),
+          iconButton('edit', 'Edit and send again', rewind('edit')),
+        ];
     // prettier-ignore
-    return html`<div class="bubble">${renderDraft(userDraft(row, this.chat))}</div>${media.map((item) => renderContent(item, row.id))}`;
+    return html`<div class="sent">${buttons}<div class="bubble">${renderDraft(userDraft(row, this.chat))}</div></div>${media.map((item) => renderContent(item, row.id))}`;
   }
 
   private messagePart(row: MessageRow, index: number): unknown {

@@ -1,5 +1,5 @@
 import { applyPatch, parsePatch, reversePatch, type StructuredPatch } from 'diff';
-import type { DiffContent } from './state';
+import type { DiffContent, FileChange } from './state';
 
 export interface DiffSides {
   /** As the agent names it. */
@@ -22,6 +22,17 @@ function parse(patch: string): StructuredPatch[] {
   }
 }
 
+/** Each file's part of a diff's patch. */
+export function filePatches(diff: DiffContent): { patch: StructuredPatch; path: string; change?: FileChange }[] {
+  return parse(diff.patch ?? '').map((patch, index) => {
+    const names = [patch.newFileName, patch.oldFileName].map((name) => name?.replace(/^[ab]\//, '') ?? '');
+    const isNamed = ({ path = '' }: FileChange): boolean =>
+      names.some((name) => path === name || path.replaceAll('\\', '/').endsWith(`/${name}`));
+    const change = diff.changes.find(isNamed) ?? diff.changes[index];
+    return { patch, change, path: change?.path ?? names[0] ?? '' };
+  });
+}
+
 /**
  * Both sides of each file in a diff, for the diff editor. A patch holds only hunks, so the rest comes from the
  * file as it is now, whether the patch has been applied to it or not. Failing that, the hunks stand alone.
@@ -33,11 +44,7 @@ export async function diffSides(
 ): Promise<DiffSides[]> {
   if (diff.texts) return [{ path: diff.changes[0]?.path ?? '', ...diff.texts }];
   return Promise.all(
-    parse(diff.patch ?? '').map(async (patch, index) => {
-      const names = [patch.newFileName, patch.oldFileName].map((name) => name?.replace(/^[ab]\//, '') ?? '');
-      const change =
-        diff.changes.find(({ path }) => names.some((name) => name && path?.endsWith(name))) ?? diff.changes[index];
-      const path = change?.path ?? names[0] ?? '';
+    filePatches(diff).map(async ({ patch, path, change }) => {
       const isWhole = change?.operation === 'add' || change?.operation === 'delete';
       const now = isWhole ? undefined : await currentText(path);
       if (now !== undefined) {

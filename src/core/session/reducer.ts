@@ -9,6 +9,7 @@ import {
   toContent,
   toToolContent,
 } from './content';
+import { takeCursor } from './cursors';
 import { set, type ChatState, type Patch } from './patches';
 import { subagentRowId, type CompactionRow, type Row, type TerminalRow, type ToolContent, type ToolRow } from './state';
 import { addNotice, EMPTY_TURN, endTurn, settle } from './turn';
@@ -95,6 +96,8 @@ class Reduction {
           : [];
       case 'config_option_update':
         return [set({ options: toConfigOptions(update.configOptions) })];
+      case 'cursor_update':
+        return takeCursor(this.chat, update);
       case 'session_info_update':
         return update.title && !this.chat.fields.renamed ? [set({ title: update.title })] : [];
       case 'usage_update': {

@@ -1,6 +1,7 @@
 import type { Draft } from '../draft';
 import type { Filesystem, Places } from '../paths';
 import type { acp, Block } from '../protocol';
+import type { ReviewSummary } from '../review/summary';
 import { EMPTY_CATALOG, type Catalog } from '../skills/catalog';
 
 export type Content = Block | { type: 'unknown'; name: string };
@@ -34,6 +35,8 @@ export interface UserRow extends RowBase {
   content: Content[];
   /** Set on a message sent from here: what the user composed, whatever the wire made of it. */
   draft?: Draft;
+  /** The agent's id for a message sent from here. */
+  messageId?: string;
 }
 
 export interface MessageRow extends RowBase {
@@ -149,6 +152,15 @@ export interface QueuedMessage {
   draft: Draft;
 }
 
+/** It lies before the user's message `messageId`, or after the row `rowId`. */
+export interface Cursor {
+  id: string;
+  sessionId?: string;
+  messageId?: string;
+  rowId?: string;
+  canFork: boolean;
+}
+
 /** The fields that are stored with the rows. */
 export interface SavedFields {
   agentId: string;
@@ -169,6 +181,9 @@ export interface SavedFields {
   /** The config options that the user picked, by id. */
   picks: Record<string, string | boolean>;
   usage?: { used: number; size: number; cost?: { amount: number; currency: string } };
+  cursors?: Cursor[];
+  /** What the agent must be told with the next message, such as that its edits were undone. */
+  news?: string[];
 }
 
 export interface ChatFields extends SavedFields {
@@ -189,6 +204,7 @@ export interface ChatFields extends SavedFields {
   suggestions: Content[][];
   /** The ids of the rows that work on outside the turn. */
   background: string[];
+  review: ReviewSummary;
 }
 
 export interface ChatSnapshot {
@@ -210,6 +226,7 @@ export function initialFields(id: string, saved: SavedFields): ChatFields {
     options: [],
     suggestions: [],
     background: [],
+    review: { files: [] },
   };
 }
 

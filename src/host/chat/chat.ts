@@ -2,7 +2,9 @@ import { isBlank } from '../../core/draft';
 import type { ChatSnapshot } from '../../core/session/state';
 import { settle } from '../../core/session/turn';
 import type { AuditEvent } from '../audit-log';
+import { Review } from '../review/review';
 import { CatalogSource } from './catalog-source';
+import { EditorFiles } from './client-files';
 import { Inbox } from './inbox';
 import { Link } from './link';
 import { ChatModel } from './model';
@@ -19,6 +21,7 @@ export class Chat {
   readonly inbox: Inbox;
   readonly link: Link;
   readonly outbox: Outbox;
+  readonly review: Review;
 
   constructor(
     snapshot: ChatSnapshot,
@@ -29,9 +32,12 @@ export class Chat {
       services.audit.record({ agent: model.fields.agentId, chat: this.id }, event, (text) => this.link.mask(text));
     this.requests = new Requests(model, audit);
     this.catalog = new CatalogSource(model, services);
-    this.inbox = new Inbox(model, this.requests, this.catalog, services, audit);
+    const roots = (): string[] => [this.catalog.roots.cwd, ...this.catalog.roots.added];
+    this.review = new Review(model, roots, services);
+    const files = new EditorFiles(model, services.editor, this.requests, this.review, roots, audit);
+    this.inbox = new Inbox(model, this.requests, this.catalog, files, audit);
     this.link = new Link(model, this.inbox, this.requests, this.catalog, services);
-    this.outbox = new Outbox(model, this.link, this.inbox, this.requests, this.catalog, services.editor);
+    this.outbox = new Outbox(model, this.link, this.inbox, this.requests, this.catalog, this.review, services.editor);
 
     // A stored chat may have been cut off in the middle of a turn.
     model.takeBackOutgoing('The window closed before the agent had answered this message.');
@@ -45,6 +51,8 @@ export class Chat {
   /** Nothing in it would be missed. */
   get isEmpty(): boolean {
     const { draft, outgoing, queue, imported } = this.model.fields;
+    const { files, isJustRewound } = this.model.fields.review;
+    if (files.length > 0 || isJustRewound) return false;
     return !this.model.hasConversation && !outgoing && !imported && queue.length === 0 && isBlank(draft);
   }
 

@@ -3,12 +3,14 @@ import { basename, isAbsolute, resolve } from 'node:path';
 import { RequestError, type ReadTextFileRequest, type WriteTextFileRequest } from '@agentclientprotocol/sdk/unstable';
 import type { Call, ClientFiles } from '../../acp/agent';
 import { toLocalPath } from '../../core/paths';
+import { fragmentsBetween } from '../../core/review/reports';
 import { dialectOf } from '../../core/skills/dialects';
 import { reasonOf } from '../../core/values';
 import { LARGEST_ATTACHMENT } from '../../core/view';
 import type { AuditEvent } from '../audit-log';
 import type { EditorPort } from '../editor-port';
 import { locate } from '../real-path';
+import type { Review } from '../review/review';
 import type { ChatModel } from './model';
 import type { Requests } from './requests';
 
@@ -23,6 +25,7 @@ export class EditorFiles implements ClientFiles {
     private readonly model: ChatModel,
     private readonly editor: EditorPort,
     private readonly requests: Requests,
+    private readonly review: Review,
     private readonly roots: () => readonly string[],
     private readonly audit: (event: AuditEvent) => void,
   ) {}
@@ -48,6 +51,8 @@ export class EditorFiles implements ClientFiles {
 
   async write({ path: agentPath, content }: WriteTextFileRequest, call: Call): Promise<void> {
     const path = await this.admit(agentPath, 'Write', call);
+    const textNow = (): Promise<string | undefined> => this.editor.readText(path).catch(() => undefined);
+    const [before] = await Promise.all([textNow(), this.review.recorder?.glimpse(path)]);
     await this.editor.writeText(path, content, this.seen.get(path)).catch((error: unknown) => {
       this.model.notify({
         severity: 'warning',
@@ -56,6 +61,9 @@ export class EditorFiles implements ClientFiles {
       });
       rethrow(error);
     });
+    // As the editor shows them, so that unsaved edits which the write saves are not put down to the agent.
+    const fragments = fragmentsBetween(before ?? '', (await textNow()) ?? content);
+    this.review.recorder?.noteWrite({ path, operation: before === undefined ? 'add' : 'modify', fragments });
     this.remember(path, content);
     this.audit({ event: 'write', path, by: 'editor' });
   }

@@ -1,5 +1,6 @@
 import type { Call, SessionClient } from '../../acp/agent';
 import type { acp } from '../../core/protocol';
+import { reportsOf } from '../../core/review/reports';
 import { commandOf } from '../../core/session/permission';
 import { reduce } from '../../core/session/reducer';
 import { signInAdviceAfterTurn } from '../../core/session/signed-out';
@@ -9,12 +10,11 @@ import { dig, digText } from '../../core/values';
 import type { AuditEvent } from '../audit-log';
 import { Emitter } from '../emitter';
 import type { CatalogSource } from './catalog-source';
-import { EditorFiles } from './client-files';
+import type { EditorFiles } from './client-files';
 import { CommandTerminals } from './client-terminals';
 import type { ChatModel } from './model';
 import { followAgentsChoices } from './options';
 import type { Requests } from './requests';
-import type { ChatServices } from './services';
 
 type UserUpdate = Extract<Update, { sessionUpdate: 'user_message' | 'user_message_chunk' }>;
 
@@ -27,7 +27,6 @@ export class Inbox implements SessionClient {
   readonly turnEnded = new Emitter<string>();
   /** A live tool call is at this place, as the agent names it. */
   readonly visited = new Emitter<{ path: string; line?: number }>();
-  readonly files: EditorFiles;
   readonly terminals: CommandTerminals;
   /** We keep our own transcript, so a replay is `ignored` unless this chat came from the agent's history. */
   private replay?: 'ignored' | 'wanted';
@@ -42,16 +41,9 @@ export class Inbox implements SessionClient {
     private readonly model: ChatModel,
     private readonly requests: Requests,
     private readonly catalog: CatalogSource,
-    services: ChatServices,
+    readonly files: EditorFiles,
     private readonly audit: (event: AuditEvent) => void,
   ) {
-    this.files = new EditorFiles(
-      model,
-      services.editor,
-      requests,
-      () => [catalog.roots.cwd, ...catalog.roots.added],
-      audit,
-    );
     this.terminals = new CommandTerminals(model, (update, subagent) => this.update(update, subagent), audit);
   }
 
@@ -64,10 +56,13 @@ export class Inbox implements SessionClient {
   }
 
   /** Runs a prompt, and keeps its echo out of the transcript. */
-  async withoutEcho(prompt: () => Promise<string>): Promise<void> {
+  async withoutEcho(rowId: string, prompt: () => Promise<string>): Promise<void> {
     const held: UserUpdate[] = (this.heldEchoes = []);
     try {
-      this.sentIds.add(await prompt());
+      const messageId = await prompt();
+      const row = this.model.rowOfKind('user', rowId);
+      this.sentIds.add(messageId);
+      if (row) this.model.commit({ op: 'row', row: { ...row, messageId } });
     } finally {
       if (this.heldEchoes === held) this.heldEchoes = undefined;
     }
@@ -155,10 +150,6 @@ export class Inbox implements SessionClient {
     const command = tool.toolKind === 'execute' && !ranHere ? commandOf(tool, this.model) : undefined;
     if (command) this.audit({ event: 'command', command, by: 'agent', status: tool.status });
     if (tool.status !== 'completed') return;
-    const changed = tool.content.flatMap((item) => (item.type === 'diff' ? item.changes : []));
-    const isEdit = ['edit', 'delete', 'move'].includes(tool.toolKind);
-    for (const { path } of changed.length > 0 ? changed : isEdit ? tool.locations : []) {
-      if (path) this.audit({ event: 'write', path, by: 'agent' });
-    }
+    for (const { path } of reportsOf(tool)) this.audit({ event: 'write', path, by: 'agent' });
   }
 }

@@ -13,7 +13,7 @@ import type { Inbox } from './inbox';
 import type { ChatModel } from './model';
 import { restorePicks } from './options';
 import type { Requests } from './requests';
-import { openSession } from './resume';
+import { openSession, type ForkPoint } from './resume';
 import type { ChatServices } from './services';
 import { runsHere } from '../settings';
 
@@ -34,7 +34,7 @@ export class NotConnected extends Error {}
 /** A chat's hold on a session of its agent: opening it, noticing that it has gone, and getting it back. */
 export class Link {
   /** The session to copy the first time that this chat connects. */
-  forkOf?: string;
+  forkOf?: ForkPoint;
   /** The connection broke under a message, which the agent may or may not have taken. */
   isInDoubt = false;
   /** Settles when the link is back, or when trying has been given up. */

@@ -1,6 +1,6 @@
 import { randomUUID } from 'node:crypto';
 import type { Session } from '../../acp/agent';
-import { draftText, isBlank, trimDraft, type Draft } from '../../core/draft';
+import { draftText, isBlank, textPart, trimDraft, type Draft } from '../../core/draft';
 import { ERROR_CODE, type Block } from '../../core/protocol';
 import type { QueuedMessage } from '../../core/session/state';
 import { titleFrom } from '../../core/session/text';
@@ -9,6 +9,7 @@ import { findSkill } from '../../core/skills/catalog';
 import { dig, reasonOf } from '../../core/values';
 import type { EditorPort } from '../editor-port';
 import { preparePrompt } from '../prepare-prompt';
+import type { Review } from '../review/review';
 import type { CatalogSource } from './catalog-source';
 import type { Inbox } from './inbox';
 import { NotConnected, type Link } from './link';
@@ -18,6 +19,13 @@ import type { Requests } from './requests';
 /** How long an agent may take to obey Stop before a restart is offered. */
 const STOP_PATIENCE_MS = 4000;
 const MOST_RETRIES = 3;
+
+function withNews(draft: Draft, news: readonly string[] | undefined): Draft {
+  const text = `${news?.join('\n')}\nRead those files again before you rely on them.`;
+  return news
+    ? [...draft, textPart('\n'), { type: 'attachment', kind: 'file', label: 'note-from-the-editor', text }]
+    : draft;
+}
 
 /** Sends the user's messages one turn at a time. A message that the agent does not take goes back to the composer. */
 export class Outbox {
@@ -37,6 +45,7 @@ export class Outbox {
     private readonly inbox: Inbox,
     private readonly requests: Requests,
     private readonly catalog: CatalogSource,
+    private readonly review: Review,
     private readonly editor: EditorPort,
   ) {
     inbox.turnEnded.on((stopReason) => {
@@ -119,7 +128,15 @@ export class Outbox {
       if (message.draft.some((part) => part.type === 'skill' || (part.type === 'text' && /^\/|\$/.test(part.text))))
         await this.catalog.listed;
       const readText = (path: string): Promise<string> => this.editor.readText(path);
-      const blocks = await preparePrompt(message.draft, () => model.fields.catalog, model.fields.filesystem, readText);
+      if (this.transmission === transmission) await this.review.beginTurn(message.id);
+      // A command would take the news for its arguments.
+      const news = draftText(message.draft).startsWith('/') ? undefined : model.fields.news;
+      const blocks = await preparePrompt(
+        withNews(message.draft, news),
+        () => model.fields.catalog,
+        model.fields.filesystem,
+        readText,
+      );
       if (this.transmission !== transmission) return;
       transmission.onWire = true;
       // Last, below any notice from connecting. Each chip keeps its file, even if the skill later leaves the list.
@@ -134,6 +151,7 @@ export class Outbox {
       // A repeat may be of a message whose turn is long over, so only the agent can say that it is working.
       model.set({
         outgoing: undefined,
+        ...(news && { news: undefined }),
         ...(model.fields.turn === 'sending' && { turn: isRepeat ? 'idle' : 'running' }),
       });
       if (isRepeat)
@@ -167,7 +185,7 @@ export class Outbox {
       const { agent, id } = session;
       const isRepeat = this.inDoubt?.id === message.id;
       try {
-        await this.inbox.withoutEcho(() => agent.prompt(id, blocks, message.id));
+        await this.inbox.withoutEcho(message.id, () => agent.prompt(id, blocks, message.id));
         this.inDoubt = undefined;
         this.link.isInDoubt = false;
         return isRepeat;

@@ -6,11 +6,17 @@ import { reasonOf } from '../../core/values';
 import type { Inbox } from './inbox';
 import type { ChatModel } from './model';
 
+/** Without a cursor, the whole session is copied. */
+export interface ForkPoint {
+  sessionId: string;
+  cursorId?: string;
+}
+
 export interface Resumption {
   agent: Agent;
   place: Omit<Opening, 'how' | 'sessionId'>;
   /** The session to copy, instead of resuming the chat's own. */
-  forkOf?: string;
+  forkOf?: ForkPoint;
   /** The agent may hold a message that the transcript does not show as taken. */
   isInDoubt: boolean;
   /** False once the connection has gone, when a failure says nothing of the session. */
@@ -31,7 +37,7 @@ export async function openSession(
 
   const { can } = agent.facts;
   const how = forkOf ? 'fork' : imported && can.replay ? 'replay' : 'resume';
-  const previous = forkOf ?? sessionId;
+  const previous = forkOf?.sessionId ?? sessionId;
   let why = forkOf ? 'Its session is in use in another chat.' : 'It cannot resume chats.';
   if (previous !== undefined && can[how]) {
     // What an interrupted replay left is about to come again.
@@ -39,7 +45,7 @@ export async function openSession(
     model.commit(...partial.toReversed().map(({ id }): Patch => ({ op: 'remove', id })));
     try {
       const id = await inbox.duringReplay(how === 'replay' ? 'wanted' : 'ignored', () =>
-        agent.open({ how, sessionId: previous, ...place }, inbox),
+        agent.open({ how, sessionId: previous, cursorId: forkOf?.cursorId, ...place }, inbox),
       );
       if (how === 'replay') model.set({ imported: undefined });
       if (how === 'replay' && model.fields.turn === 'idle')

@@ -5,6 +5,8 @@ import type { RememberedPicks } from '../remembered-picks';
 import type { SkillFolders } from '../skill-folders';
 import type { Program } from '../settings';
 import type { LibraryShelf } from '../library-shelf';
+import type { ReviewStore } from '../review/review-store';
+import type { Snapshots } from '../review/snapshots';
 
 /** What all the chats of a window share. */
 export interface ChatServices {
@@ -12,6 +14,8 @@ export interface ChatServices {
   agents: AgentPool;
   skillFolders: SkillFolders;
   shelf: LibraryShelf;
+  snapshots: Snapshots;
+  reviews: ReviewStore;
   audit: AuditLog;
   picks: RememberedPicks;
   home: string;

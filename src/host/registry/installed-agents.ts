@@ -1,8 +1,7 @@
 import { readdirSync, readFileSync } from 'node:fs';
 import { mkdir, readdir, rm } from 'node:fs/promises';
 import { join } from 'node:path';
-import { setTimeout as delay } from 'node:timers/promises';
-import { dig } from '../../core/values';
+import { lockFolder } from '../lock-folder';
 import { replaceFile } from '../replace-file';
 import type { ProvidedAgents } from '../settings';
 import { distributionOf, platformName, type RegistryAgent } from './index-file';
@@ -10,7 +9,6 @@ import type { Job } from './job';
 
 const FORMAT = 1;
 const RECORD = 'installed.json';
-const LOCK = { staleMs: 10_000, retryMs: 300 };
 
 export interface InstalledVersion {
   version: string;
@@ -107,8 +105,9 @@ export class InstalledAgents {
     next: (before?: InstalledAgent) => Promise<InstalledAgent | undefined>,
   ): Promise<void> {
     const home = join(this.folder, id);
-    await mkdir(this.folder, { recursive: true });
-    const unlock = await lock(home, job);
+    const unlock = await lockFolder(home, job.signal, () =>
+      job.report('Waiting for another window to finish with this agent'),
+    );
     try {
       await mkdir(home, { recursive: true });
       const record = await next(this.get(id));
@@ -121,24 +120,11 @@ export class InstalledAgents {
       const unused = record ? (await readdir(home)).filter((name) => !kept.includes(name)) : [''];
       // Windows cannot delete a program that is running. The next change tries again.
       await Promise.allSettled(unused.map((name) => rm(join(home, name), { recursive: true, force: true })));
-      await unlock().catch(() => undefined);
+      await unlock();
     }
   }
 }
 
 function swapped(agent: InstalledAgent): InstalledAgent {
   return agent.previous ? { ...agent, current: agent.previous, previous: agent.current } : agent;
-}
-
-async function lock(path: string, job: Pick<Job, 'signal' | 'report'>): Promise<() => Promise<void>> {
-  const { default: lockfile } = await import('proper-lockfile');
-  for (;;) {
-    try {
-      return await lockfile.lock(path, { realpath: false, stale: LOCK.staleMs, onCompromised: () => undefined });
-    } catch (error) {
-      if (dig(error, 'code') !== 'ELOCKED') throw error;
-      job.report('Waiting for another window to finish with this agent');
-      await delay(LOCK.retryMs, undefined, { signal: job.signal });
-    }
-  }
 }

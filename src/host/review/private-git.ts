@@ -1,0 +1,101 @@
+import { execFile } from 'node:child_process';
+import { existsSync } from 'node:fs';
+import { mkdir, writeFile } from 'node:fs/promises';
+import { join } from 'node:path';
+import { dig } from '../../core/values';
+
+const TIMEOUT_MS = 300_000;
+const LONGEST_OUTPUT = 256 * 1024 * 1024;
+const SETTINGS = [
+  'core.bare=false',
+  'core.quotePath=false',
+  'core.looseCompression=1',
+  'core.longpaths=true',
+  'core.ignoreCase=false',
+];
+
+/** Git with a store of our own. It reads none of the user's configuration, so none of their hooks or filters can run. */
+export class PrivateGit {
+  private readonly env: NodeJS.ProcessEnv;
+
+  constructor(
+    private readonly program: string,
+    readonly store: string,
+    private readonly root: string,
+  ) {
+    const inherited = Object.entries(process.env).filter(([name]) => !name.toUpperCase().startsWith('GIT_'));
+    this.env = {
+      ...Object.fromEntries(inherited),
+      HOME: store,
+      XDG_CONFIG_HOME: store,
+      GIT_CONFIG_NOSYSTEM: '1',
+      GIT_ATTR_NOSYSTEM: '1',
+      GIT_DIR: store,
+      LC_ALL: 'C',
+    };
+  }
+
+  async create(): Promise<void> {
+    const attributes = join(this.store, 'info', 'attributes');
+    if (existsSync(attributes)) return;
+    await mkdir(join(this.store, 'info'), { recursive: true, mode: 0o700 });
+    await this.execute(['init', '--quiet', '--bare', '--template='], this.store);
+    await writeFile(join(this.store, 'info', 'exclude'), 'node_modules/\n');
+    // This outranks every .gitattributes, so that what is stored is the very bytes.
+    await writeFile(attributes, '* -text -eol -filter -ident -working-tree-encoding\n');
+  }
+
+  run(args: readonly string[], input = '', limits?: { timeout: number; maxBuffer: number }): Promise<Buffer> {
+    return this.execute(
+      [...SETTINGS.flatMap((setting) => ['-c', setting]), `--work-tree=${this.root}`, ...args],
+      this.root,
+      input,
+      limits,
+    );
+  }
+
+  /** For a command that ends each field with a NUL. */
+  async fields(...call: Parameters<PrivateGit['run']>): Promise<string[]> {
+    return (await this.run(...call)).toString().split('\0').slice(0, -1);
+  }
+
+  /** Each character of a result is one byte. */
+  async blobs(ids: readonly string[]): Promise<string[]> {
+    const output = ids.length > 0 ? await this.run(['cat-file', '--batch'], ids.join('\n')) : Buffer.alloc(0);
+    let at = 0;
+    return ids.map(() => {
+      const start = output.indexOf('\n', at) + 1;
+      const size = Number(output.toString('latin1', at, start).split(' ')[2]);
+      if (Number.isNaN(size)) throw new Error('its snapshot has been pruned');
+      at = start + size + 1;
+      return output.toString('latin1', start, start + size);
+    });
+  }
+
+  private execute(
+    args: string[],
+    cwd: string,
+    input = '',
+    limits = { timeout: TIMEOUT_MS, maxBuffer: LONGEST_OUTPUT },
+  ): Promise<Buffer> {
+    return new Promise((resolve, reject) => {
+      const options = { cwd, env: this.env, encoding: 'buffer', windowsHide: true, ...limits } as const;
+      const { stdin } = execFile(this.program, args, options, (error, stdout, stderr) => {
+        if (!error) return resolve(stdout);
+        const isTooMuch = error.killed || dig(error, 'code') === 'ERR_CHILD_PROCESS_STDIO_MAXBUFFER';
+        reject(
+          isTooMuch
+            ? new TooLarge()
+            : new Error(`git failed: ${stderr.toString().trim().split('\n').at(-1) || error.message}`),
+        );
+      });
+      stdin?.on('error', () => undefined).end(input);
+    });
+  }
+}
+
+export class TooLarge extends Error {
+  constructor() {
+    super('the workspace is too large');
+  }
+}

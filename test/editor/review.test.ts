@@ -1,0 +1,115 @@
+import { join } from 'node:path';
+import { expect, test } from 'vitest';
+import { agentEdit, NINE, read } from '../support/edits';
+import { write } from '../support/files';
+import { begin, useEditor } from '../support/use-editor';
+
+const suite = useEditor(() => ({ agent: {} }));
+const at = (name) => join(suite.editor.workspace, name);
+const tray = () => suite.editor.chat.frame.getByRole('region', { name: 'Changed files' });
+const rows = async () =>
+  (await tray().getByRole('listitem').allInnerTexts()).map((words) => words.replace(/\s+/g, ' ').trim());
+const lens = (title) => suite.editor.page.locator('.codelens-decoration a:visible').filter({ hasText: title });
+const threePlaces = (words) => words.replace('1', 'one').replace('5', 'five').replace('9', 'nine');
+
+async function chord(key) {
+  await suite.editor.page.keyboard.press('Control+k');
+  await suite.editor.page.keyboard.press(key);
+}
+
+test('hunks are kept and undone one by one, by lens and by key, also after a reload', async () => {
+  write('', at('src/a.txt'), NINE);
+  const { editor, chat } = await begin(suite, 'agent', (session) => {
+    agentEdit(session, at('src/a.txt'), threePlaces);
+    agentEdit(session, at('new.txt'), () => 'new\n');
+    write('', at('quiet.txt'), 'quiet\n');
+    session.say('Edited.');
+  });
+  await chat.send('Edit');
+  await expect.poll(rows).toEqual(['new.txt +1 −0', 'a.txt src +3 −3', 'quiet.txt +1 −0']);
+  await tray().getByText('a.txt').click();
+  await editor.page.locator('.monaco-diff-editor .line-insert').first().waitFor();
+  await editor.reload();
+  await editor.page.locator('.monaco-diff-editor .line-insert').first().waitFor();
+  await editor.page.screenshot({ path: 'test-results/review-diff.png' });
+  await editor.command('View: Close All Editors');
+
+  await editor.openFile('src/a.txt');
+  await expect.poll(() => lens('Undo').count()).toBe(3);
+  await editor.page.screenshot({ path: 'test-results/review-hunks.png' });
+  await lens('Undo').first().click();
+  await expect.poll(() => lens('Undo').count()).toBe(2);
+  await editor.shows(/^1/);
+  await editor.page.keyboard.press('Control+Home');
+  await chord(']');
+  await editor.page.getByText('Ln 5, Col 1').waitFor();
+  await chord('g');
+  await expect.poll(rows).toContain('a.txt src +1 −1');
+  await chord(']');
+  await editor.page.getByText('Ln 9, Col 1').waitFor();
+  await chord('b');
+  await expect.poll(rows).toEqual(['new.txt +1 −0', 'quiet.txt +1 −0']);
+  expect(read(at('src/a.txt'))).toBe(NINE.replace('5', 'five'));
+
+  await chat.button('Review all').click();
+  await editor.page.locator('.multiDiffEditor').getByText('quiet.txt').waitFor();
+  await editor.command('Skillet: Undo All Changes');
+  await expect.poll(rows).toEqual(['quiet.txt +1 −0']);
+  await editor.command('Skillet: Keep All Changes');
+  await tray().waitFor({ state: 'detached' });
+  expect([read(at('new.txt')), read(at('quiet.txt'))]).toEqual([undefined, 'quiet\n']);
+  await editor.command('View: Close All Editors');
+});
+
+test('F2: unsaved edits hold an undo back, and a conflict needs consent', async () => {
+  write('', at('b.txt'), NINE);
+  const { editor, chat } = await begin(suite, 'agent', (session) => agentEdit(session, at('b.txt'), threePlaces));
+  await chat.send('Edit');
+  await expect.poll(rows).toHaveLength(1);
+  await editor.openFile('b.txt');
+  await editor.page.keyboard.type('mine ');
+  await lens(/Save.to.review.3.changes/).waitFor();
+  await chat.button('Undo b.txt').click();
+  await editor.notification('unsaved edits: b.txt').getByRole('button', { name: 'Save and Undo' }).click();
+  const dialog = editor.page.getByRole('dialog').filter({ hasText: 'Conflict in b.txt' });
+  await dialog.waitFor();
+  expect(read(at('b.txt'))).toBe(`mine ${threePlaces(NINE)}`);
+  await dialog.getByRole('button', { name: 'Undo Anyway' }).click();
+  await expect.poll(() => read(at('b.txt'))).toBe(NINE);
+});
+
+test('a rewind shows first what will change, can be undone, and can put the message back to edit', async () => {
+  const { editor, chat } = await begin(suite, 'agent', (session, [{ text: words }]) => {
+    agentEdit(session, at('c.txt'), (content) => `${content}${words}\n`);
+    write('', at(`${words}.out`), '');
+    session.say(`Did ${words}.`);
+  });
+  for (const words of ['first', 'second']) {
+    await chat.send(words);
+    await chat.reply(`Did ${words}.`);
+  }
+  await chat.button('Rewind to before this message').last().click();
+  await editor.quickPick.getByText('The agent will still remember').waitFor();
+  const ticks = () =>
+    editor.quickPick
+      .locator('.monaco-list-row')
+      .evaluateAll((all) =>
+        all.map((row) => `${row.querySelector('.label-name').textContent} ${row.getAttribute('aria-checked')}`),
+      );
+  await expect.poll(ticks).toEqual(['c.txt true', 'second.out false']);
+  await editor.quickPick.locator('.quick-input-titlebar .codicon-diff').click();
+  await editor.page.locator('.multiDiffEditor').getByText('c.txt').waitFor();
+  await editor.page.screenshot({ path: 'test-results/rewind.png' });
+  await editor.quickPick.getByRole('button', { name: 'OK' }).click();
+  await chat.log.getByText('Only files went back').waitFor();
+  expect([read(at('c.txt')), read(at('second.out'))]).toEqual(['first\n', '']);
+  await chat.frame.getByRole('link', { name: 'Undo Rewind' }).click();
+  await expect.poll(() => read(at('c.txt'))).toBe('first\nsecond\n');
+
+  await chat.button('Edit and send again').first().click();
+  await editor.quickPick.getByText('The conversation goes back too').waitFor();
+  await editor.quickPick.getByRole('button', { name: 'OK' }).click();
+  await chat.log.getByText('The conversation went back too').waitFor();
+  await expect.poll(() => chat.draft()).toBe('first');
+  expect([read(at('c.txt')), await chat.log.getByText('Did first').count()]).toEqual([undefined, 0]);
+});

@@ -1,0 +1,33 @@
+import { existsSync, readFileSync } from 'node:fs';
+import { createTwoFilesPatch } from 'diff';
+import { write } from './files';
+import { ask } from './host';
+
+export const NINE = '1\n2\n3\n4\n5\n6\n7\n8\n9\n';
+export const read = (path) => (existsSync(path) ? readFileSync(path, 'utf8') : undefined);
+let serial = 0;
+
+export function report(session, changes, patch?) {
+  const diff = { type: 'diff', changes, ...(patch && { patch: { format: 'git_patch', text: patch } }) };
+  session.tool(`edit-${++serial}`, { title: 'Edit', kind: 'edit', status: 'completed', content: [diff] });
+}
+
+/** Writes a file on disk and then reports it, as the main agents do. */
+export function agentEdit(session, path, change: (text: string) => string) {
+  const before = read(path);
+  const after = change(before ?? '');
+  write('', path, after);
+  report(
+    session,
+    [{ operation: before === undefined ? 'add' : 'modify', path }],
+    createTwoFilesPatch(path, path, before ?? '', after, '', '', { context: 3 }),
+  );
+}
+
+/** Plays one turn, and resolves to its message's row. */
+export async function turn({ agent, chat }, play, words = 'Go') {
+  agent.onPrompt = play;
+  await ask(chat, words);
+  await chat.review.settled;
+  return chat.model.rows.findLast(({ kind }) => kind === 'user');
+}
