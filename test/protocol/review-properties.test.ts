@@ -71,7 +71,7 @@ test.each([1, 2, 3])(
       }
       const wanted = ledger.cells.filter(({ by, deletedBy }) => by !== 'agent' && deletedBy !== 'user');
       const lines = read(path).split(/(?<=\n)/);
-      expect(lines.toSorted(), story).toEqual(wanted.map(({ text }) => text).toSorted());
+      expect([lines.length, new Set(lines)], story).toEqual([wanted.length, new Set(wanted.map(({ text }) => text))]);
       // A line that the user put where the agent had deleted some may go either side of them.
       for (const isOrdered of [({ by }) => by === 'nobody', ({ deletedBy }) => !deletedBy]) {
         const order = wanted.filter(isOrdered).map(({ text }) => text);

@@ -212,10 +212,8 @@ describe('review', () => {
 
   test('a write through fs/* counts as reported', async () => {
     const setup = await project(undefined, { version: 1 });
-    await turn(
-      setup,
-      async (session) =>
-        void (await session.request('fs/write_text_file', { path: setup.at('a.txt'), content: firstAndLast(NINE) })),
+    await turn(setup, (session) =>
+      session.request('fs/write_text_file', { path: setup.at('a.txt'), content: firstAndLast(NINE) }).then(() => {}),
     );
     expect(await setup.listed()).toEqual(['modified a.txt +2 -2']);
   });

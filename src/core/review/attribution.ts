@@ -36,22 +36,26 @@ function replaceNear(bytes: string, from: string, to: string, line: number): str
   return best === undefined ? undefined : bytes.slice(0, best) + to + bytes.slice(best + from.length);
 }
 
-function applyFragments(bytes: string, fragments: readonly Fragment[]): string | undefined {
-  let result: string | undefined = bytes;
-  for (const { before, after, line } of fragments) {
-    if (result === undefined) break;
-    // Agents report lines with `\n`, whatever the file has, and may add one at its end.
-    const crlf = (text: string): string => text.replace(/\r?\n/g, '\r\n');
-    const [from, to] = [asBytes(before), asBytes(after)];
-    const hasCrlf: boolean = result.includes('\r\n');
-    result =
-      (hasCrlf ? replaceNear(result, crlf(from), crlf(to), line) : undefined) ??
-      replaceNear(result, from, to, line) ??
-      (from.endsWith('\n') && result.endsWith(from.slice(0, -1))
-        ? result.slice(0, result.length - from.length + 1) + to.replace(/\n$/, '')
-        : undefined);
+/** Agents report lines with `\n`, whatever the file has, and may add one at its end. */
+function applyFragment(bytes: string, { before, after, line }: Fragment): string | undefined {
+  const asIs = [asBytes(before), asBytes(after)];
+  for (const [from = '', to = ''] of bytes.includes('\r\n')
+    ? [asIs.map((text) => text.replace(/\r?\n/g, '\r\n')), asIs]
+    : [asIs]) {
+    const [bareFrom = '', bareTo = ''] = [from, to].map((text) => text.replace(/\r?\n$/, ''));
+    const result =
+      replaceNear(bytes, from, to, line) ??
+      (bareFrom && bytes.endsWith(bareFrom) ? bytes.slice(0, -bareFrom.length) + bareTo : undefined);
+    if (result !== undefined) return result;
   }
-  return result;
+  return undefined;
+}
+
+function applyFragments(bytes: string, fragments: readonly Fragment[]): string | undefined {
+  return fragments.reduce<string | undefined>(
+    (result, fragment) => (result === undefined ? result : applyFragment(result, fragment)),
+    bytes,
+  );
 }
 
 /** The file as the reports alone would have left it, or false if they do not fit. */

@@ -39,11 +39,14 @@ export function fragmentsBetween(before: string, after: string): Fragment[] {
 
 function reportsIn(diff: DiffContent): Report[] {
   const patches = filePatches(diff);
+  // A patch that has only its header says that the text stayed the same.
+  const isEmptyPatch = diff.changes.length === 1 && /^\+\+\+ .*\s*$(?![^])/m.test(diff.patch ?? '');
   return diff.changes.flatMap((change): Report[] => {
     const { operation, path, oldPath } = change;
     const fragments = diff.texts
       ? fragmentsBetween(diff.texts.before, diff.texts.after)
-      : patches.find((file) => file.change === change)?.patch.hunks.map(toFragment);
+      : (patches.find((file) => file.change === change)?.patch.hunks.map(toFragment) ??
+        (isEmptyPatch ? [] : undefined));
     if (!path) return [];
     if (operation !== 'move' || !oldPath) return [{ path, operation, fragments }];
     return [

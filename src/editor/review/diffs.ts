@@ -17,13 +17,15 @@ interface Address {
 export class ReviewDiffs implements vscode.FileSystemProvider, vscode.Disposable {
   private readonly changed = new vscode.EventEmitter<vscode.FileChangeEvent[]>();
   readonly onDidChangeFile = this.changed.event;
-  private readonly registration = vscode.workspace.registerFileSystemProvider(REVIEW_SCHEME, this, {
-    isReadonly: true,
-    isCaseSensitive: true,
-  });
+  private readonly registration: vscode.Disposable;
   private changedAt = Date.now();
 
-  constructor(private readonly chats: Chats) {}
+  constructor(private readonly chats: Chats) {
+    this.registration = vscode.workspace.registerFileSystemProvider(REVIEW_SCHEME, this, {
+      isReadonly: true,
+      isCaseSensitive: true,
+    });
+  }
 
   async open(chat: Chat, file: ChangedFile, options: vscode.TextDocumentShowOptions = {}): Promise<void> {
     const title = `${basename(file.path)} (${file.isReported ? `${chat.model.fields.agentTitle}'s changes` : 'other changes'})`;
