@@ -29,7 +29,7 @@ export class SkillLenses implements vscode.CodeLensProvider {
     const commands: vscode.Command[] = [
       { title: cost, command: '' },
       { title: withoutIcons(summary), tooltip: explanation, command: 'skillet.skills.focus' },
-      { title: '$(play) Try in Chat', command: 'skillet.trySkill', arguments: [document.uri] },
+      { title: '$(play)\u00A0Try in Chat', command: 'skillet.trySkill', arguments: [document.uri] },
     ];
     return commands.map((command) => new vscode.CodeLens(new vscode.Range(0, 0, 0, 0), command));
   }

@@ -86,8 +86,8 @@ export class HunkMarks implements vscode.CodeLensProvider, vscode.Disposable {
         isConflict && '$(warning) edited since',
       ];
       return [
-        lens(from, { title: '$(check) Keep', command: 'skillet.keepChange', arguments: [target] }),
-        lens(from, { title: '$(discard) Undo', command: 'skillet.undoChange', arguments: [target] }),
+        lens(from, { title: '$(check)\u00A0Keep', command: 'skillet.keepChange', arguments: [target] }),
+        lens(from, { title: '$(discard)\u00A0Undo', command: 'skillet.undoChange', arguments: [target] }),
         lens(from, { title: remarks.filter(Boolean).join(', '), command: '' }),
       ];
     });

@@ -18,8 +18,12 @@ type Item = vscode.QuickPickItem & { file?: ChangedFile };
 const SHOW_DIFF = { iconPath: new vscode.ThemeIcon('diff'), tooltip: 'Show What Changes' };
 
 function effect({ kind, movedFrom = '', lines }: ChangedFile): string {
-  if (kind === 'modified') return lines ? `+${lines.removed} −${lines.added}` : 'restored';
-  return { added: 'deleted', deleted: 'restored', renamed: `renamed back to ${basename(movedFrom)}` }[kind];
+  if (kind === 'modified') return lines ? `+${lines.removed} −${lines.added}` : 'will be restored';
+  return {
+    added: 'will be deleted',
+    deleted: 'will be restored',
+    renamed: `will be renamed back to ${basename(movedFrom)}`,
+  }[kind];
 }
 
 /** Only the agent's own changes are ticked at first, and none that would lose other edits. */
