@@ -16,6 +16,7 @@ import { askForSnapshot, listen } from './host';
 import { renderRequest } from './requests';
 import './review';
 import './transcript/find-bar';
+import { applyPatch } from './transcript/parts';
 import './transcript/transcript';
 import type { Transcript } from './transcript/transcript';
 
@@ -29,6 +30,7 @@ export class App extends PageElement {
   @state() private spoken = { serial: 0, text: '' };
   /** Undefined after a gap, until the next snapshot. */
   private serial?: number;
+  private frame?: number;
   private wasInRequest = false;
 
   override connectedCallback(): void {
@@ -86,7 +88,7 @@ export class App extends PageElement {
       </div>
       <skillet-composer
         class="column"
-        .chat=${chat}
+        .chat=${guard([chat, fields], () => chat)}
         @sent=${() => this.querySelector<Transcript>('skillet-transcript')?.follow()}
       ></skillet-composer>
       <div class="spoken" aria-live="polite">${keyed(this.spoken.serial, html`<p>${this.spoken.text}</p>`)}</div>
@@ -138,10 +140,16 @@ export class App extends PageElement {
     this.serial = serial === this.serial + 1 ? serial : undefined;
     if (this.serial === undefined) return askForSnapshot();
     const [before, lastRow] = [chat.fields, chat.rows.at(-1)?.id];
-    for (const patch of patches) chat.apply(patch);
+    for (const patch of patches) applyPatch(chat, patch);
     const text = before === chat.fields ? undefined : announcement(before, chat, lastRow);
     if (text) this.spoken = { serial, text };
-    this.requestUpdate();
+    // However many batches arrive, the page is drawn once in a frame. A new field is rare, and the composer needs it now.
+    if (before !== chat.fields) this.requestUpdate();
+    else
+      this.frame ??= requestAnimationFrame(() => {
+        this.frame = undefined;
+        this.requestUpdate();
+      });
   }
 
   private async focusOn(target: 'composer' | 'find' | 'request'): Promise<void> {

@@ -41,6 +41,8 @@ export class SkillScanner {
       const top = join(folder.root, folder.folder);
       const isLibrary = folder.scope === 'library';
       for (const { path, realPath, summary } of await this.walk(top, isLibrary, visited)) {
+        // A library is searched all through, and a page of its documentation may be called skill.md.
+        if (isLibrary && basename(path) !== 'SKILL.md' && !summary.description) continue;
         const sighting = { ...folder, path };
         const seen = skills.get(realPath);
         seen?.sightings.push(sighting);
@@ -112,7 +114,11 @@ async function look(folder: string): Promise<{ real?: string; fileName?: string;
         (entry) => (entry.isDirectory() || entry.isSymbolicLink()) && !['.git', 'node_modules'].includes(entry.name),
       )
       .map(({ name }) => name);
-    return { real, fileName: names.find((name) => name.toLowerCase() === 'skill.md'), children: children.sort() };
+    return {
+      real,
+      fileName: names.includes('SKILL.md') ? 'SKILL.md' : names.find((name) => name.toLowerCase() === 'skill.md'),
+      children: children.sort(),
+    };
   } catch {
     return { children: [] };
   }

@@ -246,6 +246,50 @@ describe('review', () => {
     expect([read(at('a.log')), read(at('large.txt')) === large, read(at('.env'))]).toEqual([NINE, true, 'KEY\n']);
   });
 
+  test.each([
+    ['is ignored', () => {}, { '.gitignore': 'a.txt' }],
+    ['is in use again', ({ at }) => write('', at('a.txt'), 'mine'), {}],
+    ['has unsaved edits', ({ host, at }) => host.unsaved.add(at('a.txt')), {}],
+  ])('a rename whose old name %s keeps its new one', async (_case, interfere, files) => {
+    const setup = await project({ 'a.txt': NINE, ...files });
+    const { at, undoEverything } = setup;
+    await turn(setup, (session) => {
+      renameSync(at('a.txt'), at('b.txt'));
+      report(session, [{ operation: 'move', oldPath: at('a.txt'), path: at('b.txt') }]);
+    });
+    interfere(setup);
+    await undoEverything();
+    expect(read(at('b.txt'))).toBe(NINE);
+  });
+
+  test('no file that was there before, or that the user made, is deleted as one that the agent added', async () => {
+    const setup = await project({ '.gitignore': '.env\ndata/\n', '.env': 'KEY\n', 'data/db': 'rows', 'a.txt': NINE });
+    const { host, chat, at, ids } = setup;
+    await turn(setup, (session) => {
+      write('', at('mine.txt'), 'mine\n');
+      host.services.snapshots.touched.emit({ path: at('mine.txt') });
+      for (const name of ['.env', 'mine.txt']) {
+        write('', at(name), 'agent\n');
+        report(session, [{ operation: 'add', path: at(name) }], `--- /dev/null\n+++ ${name}\n@@ -0,0 +1 @@\n+agent\n`);
+      }
+      renameSync(at('data'), at('data2'));
+      renameSync(at('a.txt'), at('b.txt'));
+      agentEdit(session, at('b.txt'), (words) => `${words}10\n`);
+    });
+    await chat.review.undo(ids());
+    expect(await setup.listed()).toEqual([
+      'added .env +1 -0 stuck',
+      'added mine.txt +1 -0 conflict',
+      'other renamed b.txt +0 -0',
+    ]);
+    expect(['.env', 'mine.txt', 'data2/db', 'b.txt'].map((name) => read(at(name)))).toEqual([
+      'agent\n',
+      'agent\n',
+      'rows',
+      NINE,
+    ]);
+  });
+
   test('an undo does not follow a folder that has become a link', async () => {
     const setup = await project({ 'src/a.txt': NINE });
     const { host, at, undoEverything } = setup;
@@ -294,7 +338,10 @@ describe('review', () => {
     chat.outbox.send([text('More')]);
     await expect.poll(() => lines(chat).filter((line) => line.startsWith('tool'))).toHaveLength(2);
     host.chats.flush();
-    expect(await listed(await host.twin().load(chat.id))).toEqual(['modified a.txt +2 -2', 'added b.txt +1 -0']);
+    expect(await listed(await host.twin().load(chat.id))).toEqual([
+      'modified a.txt +2 -2',
+      'added b.txt +1 -0 conflict',
+    ]);
   });
 
   test('old turns, deleted chats and unused stores are pruned, and pending changes are not', async () => {
@@ -360,6 +407,23 @@ describe('rewind', () => {
       [NINE.replace('1', 'uno'), 'b\n', 'mine\n', 'mine\n'],
       ['modified a.txt +1 -1', 'added b.txt +1 -0'],
     ]);
+  });
+
+  test('a kept hunk that is rewound stays gone, and several rewinds are undone in turn, beside later work', async () => {
+    const setup = await project();
+    const { chat, at, ids, listed } = setup;
+    const change = (from, to) =>
+      turn(setup, (session) => agentEdit(session, at('a.txt'), (words) => words.replace(from, to)));
+    await change('1', 'one');
+    const [second, third] = [await change('5', 'five'), await change('9', 'nine')];
+    await chat.review.keepHunk(ids()[0], hunkKey((await chat.review.inspect(at('a.txt')))[0].hunks[2]));
+    for (const message of [third, second]) await rewindTo(setup, message);
+    expect(await listed()).toEqual(['modified a.txt +1 -1']);
+    await change('3', 'three');
+    for (let count = 0; count < 2; count++) await chat.review.undoRewind();
+    expect(read(at('a.txt'))).toBe('one\n2\nthree\n4\nfive\n6\n7\n8\nnine\n');
+    await setup.undoEverything();
+    expect(read(at('a.txt'))).toBe(NINE);
   });
 
   test('F6: after a commit, with a nested repository, no .git is touched and no hook or filter runs', async () => {

@@ -22,6 +22,7 @@ describe('skillet check', () => {
 
   test('names each problem by place, for people or as JSON, and fails on an error alone', () => {
     const folder = tempFolder();
+    write(folder, 'docs/skill.md', '# A page');
     writeSkill(folder, 'cut', undefined, 'description: Fix the issue called #12 now');
     expect(skillet(folder, 'check')).toMatchObject({
       status: 0,

@@ -1,8 +1,10 @@
 import fc from 'fast-check';
+import { Lexer } from 'marked';
 import { expect, test } from 'vitest';
 import { highlight } from '../../webview/markdown/languages';
-import { MarkdownStream } from '../../webview/markdown/stream';
-import { slicesFrom, stepBack } from '../../webview/transcript/window';
+import { lexPiece } from '../../webview/markdown/lex';
+import { LARGEST_PIECE, MarkdownPieces } from '../../webview/markdown/pieces';
+import { spotsFrom, stepBack } from '../../webview/transcript/window';
 
 const BLOCKS = [
   '# Heading',
@@ -16,42 +18,83 @@ const BLOCKS = [
   '| a | b |\n| - | - |\n| 1 | 2 |',
   '---',
   '    indented',
-  '<div>\nhtml\n</div>',
+  '<div>\nhtml\n</div>\n',
+  '- item\n  ```\n  a\n\n  b\n  ```',
+  '~~~~\n~~~\n```\n~~~~',
   'A [link][ref].',
   '[ref]: https://example.com',
   '\ttab',
   'CRLF\r\nline',
 ];
-const shape = (stream) =>
-  stream.blocks.map(({ type, raw, tokens }) => [type, raw.trim(), tokens?.map((token) => token.type)]);
-
-test('a text lexed in pieces equals the text lexed at once', () => {
-  const texts = fc
-    .array(fc.tuple(fc.constantFrom(...BLOCKS), fc.constantFrom('\n\n', '\n', '\r\n\r\n')), { maxLength: 12 })
+const piecesOf = (pieces) => Array.from({ length: pieces.count }, (_, index) => pieces.at(index));
+const tokensOf = (pieces) =>
+  piecesOf(pieces).flatMap((piece): any[] =>
+    piece.code ? [{ type: 'code', text: pieces.codeOf(piece.code) }] : lexPiece(piece, pieces.definitions),
+  );
+const shape = (tokens) =>
+  tokens
+    .filter(({ type }) => type !== 'space' && type !== 'def')
+    .map(({ type, text, tokens: inner, items }) => [
+      type,
+      text?.trim(),
+      inner?.map((token) => token.type),
+      items?.map((item) => item.text.trim()),
+    ]);
+const texts = (...gaps) =>
+  fc
+    .array(fc.tuple(fc.constantFrom(...BLOCKS), fc.constantFrom(...gaps)), { maxLength: 12 })
     .map((blocks) => blocks.flat().join(''));
-  const property = fc.property(texts, fc.integer({ min: 1, max: 30 }), (text, step) => {
-    const stream = new MarkdownStream();
-    for (let end = 0; end < text.length; end += step) stream.update(text.slice(0, end), true);
-    expect(shape(stream.update(text, false))).toEqual(shape(new MarkdownStream().update(text, false)));
+
+test('the pieces are the same however the text arrives', () => {
+  const long = fc.constantFrom('', 'word '.repeat(2000), '😀'.repeat(5000), '```\n' + 'a\n'.repeat(300));
+  const property = fc.property(
+    texts('\n\n', '\n', '\r\n\r\n'),
+    long,
+    fc.integer({ min: 1, max: 30 }),
+    (start, end, step) => {
+      const [text, pieces] = [start + end, new MarkdownPieces()];
+      for (let at = 0, size = step; at < text.length; at += size)
+        pieces.append(text.slice(at, at + (size = at > start.length ? 97 * step : step)));
+      expect(piecesOf(pieces)).toEqual(piecesOf(new MarkdownPieces().append(text)));
+    },
+  );
+  fc.assert(property, { seed: 4, numRuns: 500 });
+});
+
+test('the pieces lex to what the whole text lexes to', () => {
+  const property = fc.property(texts('\n\n', '\r\n\r\n'), (text) => {
+    expect(shape(tokensOf(new MarkdownPieces().append(text)))).toEqual(shape(new Lexer({ gfm: true }).lex(text)));
   });
   fc.assert(property, { seed: 4, numRuns: 1000 });
 });
 
-test('only the last two blocks are lexed again', () => {
-  const stream = new MarkdownStream();
-  const text = BLOCKS.slice(0, 10).join('\n\n').concat('\n\n').repeat(20);
-  const before = [...stream.update(text, true).blocks];
-  const after = stream.update(`${text}More`, true).blocks;
-  expect(before.filter((block, index) => block !== after[index])).toEqual(before.slice(-2));
+test('new text changes only the last piece', () => {
+  const pieces = new MarkdownPieces().append(BLOCKS.slice(0, 10).join('\n\n').concat('\n\n').repeat(20));
+  const before = piecesOf(pieces);
+  pieces.append('More');
+  expect(before.filter((piece, index) => piece !== pieces.at(index))).toEqual(before.slice(-1));
 });
 
-test('a replaced text starts again', () => {
+test.each([
+  ['code', `\`\`\`js\n${'let a;\n'.repeat(5000)}\`\`\``],
+  ['table', `| a |\n| - |\n${'| 1 |\n'.repeat(5000)}`],
+  ['list', '- a\n  more\n'.repeat(5000)],
+  ['paragraph', '😀'.repeat(300_000)],
+])('a huge %s is many small pieces of its kind, and nothing is lost', (type, text) => {
+  const pieces = new MarkdownPieces().append(text);
+  const sources = piecesOf(pieces).map((piece) => piece.text);
   expect(
-    new MarkdownStream()
-      .update('a\n\nb\n\nc\n\nd', true)
-      .update('x', true)
-      .blocks.map(({ raw }) => raw),
-  ).toEqual(['x']);
+    sources.filter(
+      (source) =>
+        source.length > LARGEST_PIECE.characters ||
+        source.split('\n').length > LARGEST_PIECE.lines + 1 ||
+        /\p{Cs}/u.test(source),
+    ),
+  ).toEqual([]);
+  expect([new Set(tokensOf(pieces).map((token) => token.type)), sources.join('')]).toEqual([
+    new Set([type]),
+    text.replace(/```(?:js\n)?/g, ''),
+  ]);
 });
 
 test('highlighting keeps every character, as text', () => {
@@ -64,13 +107,11 @@ test('highlighting keeps every character, as text', () => {
 
 test('the window at the end holds exactly the last parts', () => {
   const property = fc.property(fc.array(fc.nat(6)), fc.integer({ min: 1, max: 12 }), (counts, size) => {
-    const layout = { rowCount: counts.length, partCount: (row) => counts[row] };
-    const partsOf = ({ row, from, to }) => Array.from({ length: to - from }, (_, offset) => `${row}.${from + offset}`);
-    const { slices, next } = slicesFrom(layout, stepBack(layout, { row: counts.length, part: 0 }, size), size);
-    expect([slices.flatMap(partsOf), next]).toEqual([
-      counts.flatMap((to, row) => partsOf({ row, from: 0, to })).slice(-size),
-      undefined,
-    ]);
+    const layout = { rowCount: counts.length, partCount: (row) => counts[row], weight: () => 1 };
+    const all = counts.flatMap((count, row) => Array.from({ length: count }, (_, part) => ({ row, part })));
+    expect(spotsFrom(layout, stepBack(layout, { row: counts.length, part: 0 }, size), size)).toEqual({
+      spots: all.slice(-size),
+    });
   });
   fc.assert(property, { seed: 5 });
 });

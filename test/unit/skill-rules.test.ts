@@ -25,7 +25,7 @@ const mend = (text, { edit: { start, end, text: added } }) => text.slice(0, star
 // The text, its problems with the text that each one marks, and what the first fix makes of it.
 test.each<[string, string[], string?]>(
   [
-    [withField('x-team: [a, b]\nuser-invocable: false\nallowed-tools: Bash(git add:*, git rm:*) Read'), []],
+    [withField('x-team: [a, b]\nuser-invocable: false\nallowed-tools: Bash(python -c "f(a), g(b)") Read'), []],
     [`\uFEFF${withField('license: MIT').replaceAll('\n', '\r\n')}`, []],
     ['# PDF\n', ['error no-frontmatter «# PDF»'], '---\nname: pdf\ndescription: \n---\n\n# PDF\n'],
     ['---\nname: pdf\n', ['error yaml «---»']],
@@ -59,6 +59,10 @@ test.each<[string, string[], string?]>(
       file('name: pdf', 'description: "Use when: a \\"PDF\\" is named"'),
     ],
     [withField('name: pdf'), ['error repeated-field «name»']],
+    [
+      file('name: pdf', 'description: Use when: asked for it', 'x: [\n  a\n]'),
+      ['error needs-quotes «Use when: asked for it»', 'warning mcp-yaml «[\n  a\n]»'],
+    ],
     [withField('license: [MIT]'), ['hint license «[MIT]»']],
     [withField('compatibility: ""'), ['error compatibility-missing «compatibility»']],
     [withField(`compatibility: ${'a'.repeat(501)}`), [`error compatibility-length «${'a'.repeat(30)}»`]],
@@ -158,7 +162,7 @@ test('New Skill writes a file that keeps every rule, whatever is typed', async (
 
 test('links are found outside code, and placeholders are none', () => {
   const text =
-    '[a](a.md#x) ![b](<b c.png>) `[c](c.md)` [d](https://x.test) [e]({url}) [f](#top)\n```\n[g](g.md)\n```\n[h]: h%20i.md\n';
+    '[a](a.md#x) ![b](<b c.png>) `[c](c.md)` [d](https://x.test) [e]({url}) [f](#top)\n```\n[g](g.md)\n```\n[h]: h%20i.md\n<!-- [i](i.md) -->\nCode:\n\n    handlers[0](event)\n';
   expect(fileLinks(text).map(({ path, start, end }) => [path, text.slice(start, end)])).toEqual([
     ['a.md', 'a.md#x'],
     ['b c.png', 'b c.png'],

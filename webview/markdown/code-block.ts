@@ -5,8 +5,6 @@ import { PageElement } from '../element';
 import { act } from '../host';
 import type * as Languages from './languages';
 
-/** A block is highlighted again each time it grows, so a longer one stays plain. */
-const LONGEST_HIGHLIGHTED = 20_000;
 const COPIED_MS = 1500;
 
 let languages: typeof Languages | undefined;
@@ -15,10 +13,12 @@ let languages: typeof Languages | undefined;
 export class CodeBlock extends PageElement {
   @property({ attribute: false }) code = '';
   @property({ attribute: false }) language = '';
+  /** Gives all of the code, where this is one piece of it. */
+  whole?: () => string;
   @state() private wasCopied = false;
 
   protected override render(): TemplateResult {
-    const wantsColour = this.language !== '' && this.code.length <= LONGEST_HIGHLIGHTED;
+    const wantsColour = this.language !== '';
     if (wantsColour && !languages) void this.loadLanguages();
     const runs = wantsColour ? languages?.highlight(this.code, this.language) : undefined;
     const code = runs?.map(({ text, className }) => (className ? html`<span class=${className}>${text}</span>` : text));
@@ -37,7 +37,7 @@ export class CodeBlock extends PageElement {
   }
 
   private copy(): void {
-    act({ type: 'copy', text: this.code });
+    act({ type: 'copy', text: this.whole?.() ?? this.code });
     this.wasCopied = true;
     setTimeout(() => (this.wasCopied = false), COPIED_MS);
   }

@@ -6,10 +6,13 @@ import { parseLink } from '../../src/core/links';
 import { icon, link } from '../controls';
 import { act } from '../host';
 import './code-block';
-import { MarkdownStream } from './stream';
+import { lexPiece } from './lex';
+import { MarkdownPieces, type Piece } from './pieces';
 
 /** Deeper nesting is shown as its source. */
 const DEEPEST = 32;
+/** A plan, a summary or a request's text is in the page whole, so it has a limit. */
+const LONGEST_ASIDE = 100_000;
 
 export function linkTo(href: string, content: unknown): unknown {
   return parseLink(href) ? link(content, href, () => act({ type: 'openLink', href })) : content;
@@ -40,7 +43,7 @@ function renderTable({ header, rows }: Tokens.Table, depth: number): TemplateRes
   </div>`;
 }
 
-export function renderToken(anyToken: Token, depth = 0): unknown {
+function renderToken(anyToken: Token, depth = 0): unknown {
   if (depth > DEEPEST) return anyToken.raw;
   const token = anyToken as MarkedToken;
   switch (token.type) {
@@ -106,9 +109,23 @@ export function renderToken(anyToken: Token, depth = 0): unknown {
   }
 }
 
+export function renderPiece(piece: Piece, index: number, pieces: MarkdownPieces): TemplateResult {
+  const { code, text } = piece;
+  if (!code)
+    return html`<div class="markdown">${lexPiece(piece, pieces.definitions).map((token) => renderToken(token))}</div>`;
+  return html`<skillet-code
+    class="${index > code.first ? 'code-continued' : ''} ${pieces.at(index + 1)?.code === code ? 'code-continues' : ''}"
+    .code=${text.replace(/\n$/, '')}
+    .language=${code.language}
+    .whole=${() => pieces.codeOf(code)}
+  ></skillet-code>`;
+}
+
 /** For a short text that does not stream. */
 export function renderMarkdown(text: string): TemplateResult {
+  const pieces = new MarkdownPieces().append(text.slice(0, LONGEST_ASIDE));
   return html`<div class="markdown">
-    ${new MarkdownStream().update(text, false).blocks.map((block) => renderToken(block))}
+    ${Array.from({ length: pieces.count }, (_, index) => renderPiece(pieces.at(index) as Piece, index, pieces))}
+    ${text.length > LONGEST_ASIDE ? html`<p class="muted">The rest is too long to show.</p>` : nothing}
   </div>`;
 }

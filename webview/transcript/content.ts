@@ -9,7 +9,7 @@ import { act } from '../host';
 import { linkTo } from '../markdown/render';
 
 /** What is shown in place. The rest opens in an editor. */
-export const SHOWN = { characters: 20_000, diffLines: 300 };
+export const SHOWN = { characters: 20_000, diffLines: 300, items: 200 };
 
 export function pathLink({ fields }: ChatState, path: string, line?: number): TemplateResult {
   const label = shortPath(toLocalPath(path, fields.filesystem) ?? path, fields.places) + (line ? `:${line}` : '');

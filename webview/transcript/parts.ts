@@ -1,37 +1,43 @@
-import type { Token } from 'marked';
-import type { Content, MessageRow } from '../../src/core/session/state';
-import { MarkdownStream } from '../markdown/stream';
+// A message as the parts that enter and leave the page one by one: the pieces of its Markdown, its images and links.
+import type { ChatState, Patch } from '../../src/core/session/patches';
+import type { Content, MessageRow, ToolContent } from '../../src/core/session/state';
+import { MarkdownPieces, type Piece } from '../markdown/pieces';
 
-export type MessagePart = { block: Token } | { content: Content };
+export type MessagePart = { piece: Piece; index: number; pieces: MarkdownPieces } | { content: Content };
 
-/** A message as the parts that enter and leave the page one by one: its Markdown blocks, images and links. */
-export class MessageParts {
-  private readonly streams: MarkdownStream[] = [];
-  private content: readonly Content[] = [];
+const piecesByText = new WeakMap<ToolContent, MarkdownPieces>();
 
-  update(row: MessageRow, isGrowing: boolean): this {
-    this.content = row.content;
-    for (const [index, item] of row.content.entries()) {
-      if (item.type === 'text') (this.streams[index] ??= new MarkdownStream()).update(item.text, isGrowing);
-    }
-    return this;
+function piecesOf(item: Content): MarkdownPieces | undefined {
+  if (item.type !== 'text') return undefined;
+  const pieces = piecesByText.get(item) ?? new MarkdownPieces().append(item.text);
+  piecesByText.set(item, pieces);
+  return pieces;
+}
+
+/** Appended text goes straight to its message's pieces. To find it in the whole text would copy that at every frame. */
+export function applyPatch(chat: ChatState, patch: Patch): void {
+  if (patch.op !== 'append') return chat.apply(patch);
+  const lastItem = (): ToolContent | undefined => {
+    const row = chat.row(patch.id);
+    return row && 'content' in row ? row.content.at(-1) : undefined;
+  };
+  const before = lastItem();
+  chat.apply(patch);
+  const [pieces, after] = [before && piecesByText.get(before), lastItem()];
+  if (pieces && after) piecesByText.set(after, pieces.append(patch.text));
+}
+
+export function countParts({ content }: MessageRow): number {
+  return content.reduce((sum, item) => sum + (piecesOf(item)?.count ?? 1), 0);
+}
+
+export function partAt({ content }: MessageRow, position: number): MessagePart | undefined {
+  let index = position;
+  for (const item of content) {
+    const pieces = piecesOf(item);
+    if (index < (pieces?.count ?? 1))
+      return pieces ? { piece: pieces.at(index) as Piece, index, pieces } : { content: item };
+    index -= pieces?.count ?? 1;
   }
-
-  get count(): number {
-    return this.content.reduce((sum, _item, index) => sum + this.sizeOf(index), 0);
-  }
-
-  at(position: number): MessagePart | undefined {
-    let rest = position;
-    for (const [index, content] of this.content.entries()) {
-      const block = this.streams[index]?.blocks[rest];
-      if (rest < this.sizeOf(index)) return content.type === 'text' && block ? { block } : { content };
-      rest -= this.sizeOf(index);
-    }
-    return undefined;
-  }
-
-  private sizeOf(index: number): number {
-    return this.content[index]?.type === 'text' ? (this.streams[index]?.blocks.length ?? 0) : 1;
-  }
+  return undefined;
 }

@@ -18,9 +18,9 @@ import { oneLine, rawText, rowText, userDraft } from '../../src/core/session/tex
 import { renderDraft } from '../chips';
 import { icon, iconButton, link, spinner } from '../controls';
 import { act } from '../host';
-import { renderMarkdown, renderToken } from '../markdown/render';
-import { pathLink, plainText, renderContent, renderDiff, renderTerminal } from './content';
-import { MessageParts } from './parts';
+import { renderMarkdown, renderPiece } from '../markdown/render';
+import { openWhole, pathLink, plainText, renderContent, renderDiff, renderTerminal, SHOWN } from './content';
+import { countParts, partAt, type MessagePart } from './parts';
 
 const TOOL_ICONS: Record<string, string> = {
   read: 'book',
@@ -64,9 +64,14 @@ function isWorking(status: string): boolean {
   return ['pending', 'in_progress', 'running', 'requires_action', 'paused'].includes(status);
 }
 
+/** A thought's first part is its header. */
+function textPartOf(row: Row, index: number): MessagePart | undefined {
+  if (row.kind === 'thought') return index > 0 ? partAt(row, index - 1) : undefined;
+  return row.kind === 'agent' ? partAt(row, index) : undefined;
+}
+
 /** Draws the rows of one chat, and remembers which of them the user has unfolded. */
 export class RowPainter {
-  private readonly messages = new Map<string, MessageParts>();
   private readonly folds = new Map<string, boolean>();
   private readonly nestedShown = new Map<string, number>();
 
@@ -83,39 +88,49 @@ export class RowPainter {
     this.unfold(this.chat.row(row.parent ?? ''));
   }
 
-  /** A thought's first part is its header. */
   partCount(row: Row): number {
     if (row.kind === 'terminal') return 0;
     if (row.kind === 'user') return Number(userDraft(row, this.chat).length > 0);
-    if (row.kind === 'agent') return this.partsOf(row).count;
+    if (row.kind === 'agent') return countParts(row);
     if (row.kind === 'thought')
-      return row.content.length === 0 ? 0 : 1 + (this.folds.get(row.id) ? this.partsOf(row).count : 0);
+      return row.content.length === 0 ? 0 : 1 + (this.folds.get(row.id) ? countParts(row) : 0);
     return 1;
+  }
+
+  /** A part counts for one row for about every three of its lines. */
+  weight(row: Row, index: number): number {
+    const part = textPartOf(row, index);
+    return part && 'piece' in part ? Math.ceil(Math.max(1, part.piece.lines, part.piece.text.length / 100) / 3) : 1;
   }
 
   /** The text of each part, as if the row were unfolded. */
   partTexts(row: Row): string[] {
     if (row.kind === 'terminal') return [];
     if (row.kind !== 'agent' && row.kind !== 'thought') return [rowText(row, this.chat)];
-    const parts = this.partsOf(row);
-    const texts = Array.from({ length: parts.count }, (_, index) => parts.at(index)).map((part) =>
-      part && 'block' in part ? part.block.raw : '',
+    const parts = Array.from({ length: countParts(row) + Number(row.kind === 'thought') }, (_, index) =>
+      textPartOf(row, index),
     );
-    return row.kind === 'thought' ? ['', ...texts] : texts;
+    return parts.map((part) => (part && 'piece' in part ? part.piece.text : ''));
   }
 
-  paint(row: Row, from: number, to: number): TemplateResult {
-    const parts = Array.from({ length: to - from }, (_, offset) => from + offset);
+  /** What copying these parts gives: a reply's own Markdown, and no more of a folded row than its title. */
+  copiedText(row: Row, from: number, to: number): string {
+    if ('title' in row && row.kind !== 'notice' && !this.folds.get(row.id)) return from < to ? row.title : '';
+    const fenced = (text: string, offset: number): string => {
+      const part = textPartOf(row, from + offset);
+      if (!part || !('piece' in part) || !part.piece.code) return text;
+      const { code } = part.piece;
+      const opening = part.index === code.first ? `\`\`\`${code.language}\n` : '';
+      return opening + text + (part.pieces.at(part.index + 1)?.code === code ? '' : '```\n\n');
+    };
+    return this.partTexts(row).slice(from, to).map(fenced).join('').trim();
+  }
+
+  paint(row: Row, parts: readonly number[]): TemplateResult {
     const label = row.kind === 'user' ? 'You' : row.kind === 'agent' ? this.chat.fields.agentTitle : undefined;
     return html`<div class="row row-${row.kind}" role=${label ? 'article' : nothing} aria-label=${label ?? nothing}>
       ${repeat(parts, String, (part) => html`<div class="part" data-spot="${row.id} ${part}">${this.part(row, part)}</div>`)}
     </div>`;
-  }
-
-  private partsOf(row: MessageRow): MessageParts {
-    const parts = this.messages.get(row.id) ?? new MessageParts();
-    this.messages.set(row.id, parts);
-    return parts.update(row, this.chat.fields.turn !== 'idle');
   }
 
   private part(row: Row, index: number): unknown {
@@ -125,7 +140,7 @@ export class RowPainter {
       case 'agent':
         return this.messagePart(row, index);
       case 'thought':
-        return index === 0 ? this.header(row.id, 'lightbulb', 'Thought', false) : this.messagePart(row, index - 1);
+        return index === 0 ? this.header(row.id, 'lightbulb', 'Thought', false) : this.messagePart(row, index);
       case 'tool':
         return this.tool(row);
       case 'subagent':
@@ -167,9 +182,15 @@ export class RowPainter {
   }
 
   private messagePart(row: MessageRow, index: number): unknown {
-    const part = this.messages.get(row.id)?.at(index);
+    const part = textPartOf(row, index);
     if (!part) return nothing;
-    if ('block' in part) return guard([part.block], () => html`<div class="markdown">${renderToken(part.block)}</div>`);
+    if ('piece' in part) {
+      const { piece, pieces } = part;
+      const continues = piece.code && pieces.at(part.index + 1)?.code === piece.code;
+      return guard([piece, continues, piece.text.includes('[') && pieces.definitions.length], () =>
+        renderPiece(piece, part.index, pieces),
+      );
+    }
     return guard([part.content], () => renderContent(part.content, row.id));
   }
 
@@ -226,13 +247,13 @@ export class RowPainter {
     const hasDiff = row.content.some(({ type }) => type === 'diff');
     const input = command === undefined ? (hasDiff ? '' : rawText(row.rawInput).replace(/^\{\}$/, '')) : `$ ${command}`;
     const output = row.content.length > 0 ? '' : rawText(row.rawOutput);
-    const locations = hasDiff ? [] : row.locations.slice(0, 50);
+    const locations = hasDiff ? [] : row.locations.slice(0, SHOWN.items);
     const isBare = !input && !output && locations.length === 0 && row.content.length === 0;
     return html`<div class="fold">
       ${locations.map(({ path, line }) => html`<div class="location">${pathLink(this.chat, path, line)}</div>`)}
       ${input ? plainText(input, row.id) : nothing}
-      ${row.content.map((item, index) => this.toolContent(row, item, index))}
-      ${output ? plainText(output, row.id) : nothing}
+      ${row.content.slice(0, SHOWN.items).map((item, index) => this.toolContent(row, item, index))}
+      ${row.content.length > SHOWN.items ? openWhole(row.id) : nothing} ${output ? plainText(output, row.id) : nothing}
       ${isBare ? html`<p class="muted">The agent gave no details.</p>` : nothing}
     </div>`;
   }
@@ -262,22 +283,28 @@ export class RowPainter {
       ${repeat(
         all.slice(-limit),
         ({ id }) => id,
-        (child) => this.paint(child, 0, this.partCount(child)),
+        (child) =>
+          this.paint(
+            child,
+            Array.from({ length: this.partCount(child) }, (_, index) => index),
+          ),
       )}
     </div>`;
     return [header, body];
   }
 }
 
-function renderPlan({ entries, markdown }: PlanRow): TemplateResult {
+function renderPlan({ id, entries, markdown }: PlanRow): TemplateResult {
   const done = entries.filter(({ status }) => status === 'completed').length;
-  const items = entries.map(
-    ({ content, status }) =>
-      html`<li class="plan-${status}">
-        <span role="img" aria-label=${status.replace('_', ' ')}>${icon(PLAN_ICONS[status] ?? 'circle-large')}</span
-        ><span>${content}</span>
-      </li>`,
-  );
+  const items = entries
+    .slice(0, SHOWN.items)
+    .map(
+      ({ content, status }) =>
+        html`<li class="plan-${status}">
+          <span role="img" aria-label=${status.replace('_', ' ')}>${icon(PLAN_ICONS[status] ?? 'circle-large')}</span
+          ><span>${content}</span>
+        </li>`,
+    );
   return html`<div class="plan" role="group" aria-label="Plan">
     <div class="plan-title">
       ${icon('checklist')} Plan
@@ -290,5 +317,6 @@ function renderPlan({ entries, markdown }: PlanRow): TemplateResult {
           </ul>`
         : renderMarkdown(markdown)
     }
+    ${entries.length > SHOWN.items ? openWhole(id) : nothing}
   </div>`;
 }

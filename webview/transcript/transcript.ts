@@ -3,14 +3,21 @@ import { customElement, property } from 'lit/decorators.js';
 import { repeat } from 'lit/directives/repeat.js';
 import type { ChatState } from '../../src/core/session/patches';
 import type { Row } from '../../src/core/session/state';
+import { groupBy } from '../../src/core/values';
 import { iconButton, spinner } from '../controls';
 import { PageElement } from '../element';
 import { RowPainter } from './rows';
-import { slicesFrom, stepBack, TOP, type Layout, type Spot } from './window';
+import { selectedEnds, textBeyondPage } from './selection';
+import { order, spotsFrom, stepBack, TOP, type Layout, type Spot } from './window';
 
-/** Parts in the page, and how many enter when the user nears an edge. */
-const WINDOW = { size: 150, step: 50, edgePx: 600 };
+/** How much is in the page, and how much enters when the user nears an edge, in one-line rows. */
+const WINDOW = { size: 150, step: 50, edgePx: 600, rowPx: 22 };
 const AT_BOTTOM_PX = 8;
+
+/** With some to spare, so that there is always room to scroll back. */
+function screenful(): number {
+  return Math.ceil(window.innerHeight / WINDOW.rowPx) + 10;
+}
 
 export interface Match {
   rowId: string;
@@ -25,11 +32,14 @@ export class Transcript extends PageElement {
   private painter!: RowPainter;
   private isFollowing = true;
   private start: Spot = TOP;
+  private shown: Spot[] = [];
   private hasMoreBelow = false;
   private lastScrollTop = 0;
   /** An element in sight and its place, which an update must not move. */
   private anchor?: { element: Element; top: number };
   private readonly resizes = new ResizeObserver(() => this.isFollowing && this.scrollToEnd());
+  private readonly onResize = (): void => this.requestUpdate();
+  private readonly onCopy = (event: ClipboardEvent): void => this.copy(event);
 
   follow(): void {
     this.isFollowing = true;
@@ -60,10 +70,14 @@ export class Transcript extends PageElement {
   override disconnectedCallback(): void {
     super.disconnectedCallback();
     this.resizes.disconnect();
+    window.removeEventListener('resize', this.onResize);
+    document.removeEventListener('copy', this.onCopy);
   }
 
   protected override firstUpdated(): void {
     for (const element of this.querySelectorAll('.scroller, .rows')) this.resizes.observe(element);
+    window.addEventListener('resize', this.onResize);
+    document.addEventListener('copy', this.onCopy);
   }
 
   protected override willUpdate(): void {
@@ -71,12 +85,21 @@ export class Transcript extends PageElement {
     this.painter.chat = this.chat;
     // The scroll event may not have fired yet, and this update must not undo the user's scroll.
     if (this.hasUpdated) this.noticeScroll();
-    if (this.isFollowing) this.start = stepBack(this.layout, { row: this.chat.rows.length, part: 0 }, WINDOW.size);
+    if (this.isFollowing) this.start = this.startAtEnd();
     else this.anchor = this.findAnchor();
   }
 
   protected override render(): TemplateResult {
-    const { slices, next } = slicesFrom(this.layout, this.start, WINDOW.size);
+    const { spots, next } = spotsFrom(
+      this.layout,
+      this.start,
+      this.isFollowing ? Infinity : Math.max(WINDOW.size, 4 * screenful()),
+    );
+    this.shown = spots;
+    const held = selectedEnds(this.chat).filter(
+      (spot, index, [first]) => !this.isShown(spot) && (index === 0 || order(spot, first ?? spot) !== 0),
+    );
+    const byRow = groupBy([...held, ...spots].sort(order), ({ row }) => String(row));
     const { rows, fields } = this.chat;
     const isWorking = fields.turn !== 'idle' && fields.requests.length === 0 && !next;
     const activity =
@@ -95,12 +118,17 @@ export class Transcript extends PageElement {
         aria-live="off"
         tabindex="0"
         @scroll=${() => this.onScroll()}
+        @keydown=${(event: KeyboardEvent) => this.onKey(event)}
       >
         <div class="rows column">
           ${repeat(
-            slices,
-            ({ row }) => rows[row]?.id,
-            ({ row, from, to }) => this.painter.paint(rows[row] as Row, from, to),
+            byRow,
+            ([row]) => rows[Number(row)]?.id,
+            ([row, parts]) =>
+              this.painter.paint(
+                rows[Number(row)] as Row,
+                parts.map(({ part }) => part),
+              ),
           )}
           ${isWorking ? html`<div class="activity muted">${spinner()} ${activity}</div>` : nothing}
         </div>
@@ -131,12 +159,59 @@ export class Transcript extends PageElement {
       const row = rows[index];
       return row && row.parent === undefined ? this.painter.partCount(row) : 0;
     };
-    return { rowCount: rows.length, partCount };
+    return { rowCount: rows.length, partCount, weight: ({ row, part }) => this.painter.weight(rows[row] as Row, part) };
   }
 
   private get gapBelow(): number {
     const { scrollHeight, scrollTop, clientHeight } = this.scroller;
     return scrollHeight - scrollTop - clientHeight;
+  }
+
+  /** After a burst, only what fills the screen is drawn. A steady stream lets the window grow to its full size. */
+  private startAtEnd(): Spot {
+    const { layout, start } = this;
+    const least = stepBack(layout, { row: layout.rowCount, part: 0 }, screenful());
+    const most = stepBack(layout, least, Math.max(0, WINDOW.size - screenful()));
+    if (order(least, start) < 0 || order(this.shown.at(-1) ?? TOP, least) < 0) return least;
+    return order(start, most) < 0 ? most : start;
+  }
+
+  private isShown(spot: Spot): boolean {
+    return this.shown.some((other) => order(other, spot) === 0);
+  }
+
+  private onKey(event: KeyboardEvent): void {
+    const selectsAll = event.key === 'a' && (event.ctrlKey || event.metaKey) && !event.shiftKey && !event.altKey;
+    const jumps = event.target === this.scroller && !event.shiftKey && (event.key === 'Home' || event.key === 'End');
+    if (!selectsAll && !jumps) return;
+    event.preventDefault();
+    event.stopPropagation();
+    if (selectsAll) return document.getSelection()?.selectAllChildren(this.scroller);
+    if (event.key === 'End') return this.follow();
+    [this.isFollowing, this.start, this.scroller.scrollTop, this.lastScrollTop] = [false, TOP, 0, 0];
+    this.requestUpdate();
+    void this.updateComplete.then(() => (this.scroller.scrollTop = 0));
+  }
+
+  private copy(event: ClipboardEvent): void {
+    const { rows } = this.chat;
+    const between = (after: Spot = { row: 0, part: -1 }, before: Spot = { row: rows.length, part: 0 }): string =>
+      rows
+        .slice(after.row, before.row + 1)
+        .map((row, offset) => {
+          const index = after.row + offset;
+          return this.painter.copiedText(
+            row,
+            index === after.row ? after.part + 1 : 0,
+            index === before.row ? before.part : this.layout.partCount(index),
+          );
+        })
+        .filter(Boolean)
+        .join('\n\n');
+    const text = textBeyondPage(this.scroller, this.chat, (spot) => this.isShown(spot), between);
+    if (text === undefined) return;
+    event.clipboardData?.setData('text/plain', text);
+    event.preventDefault();
   }
 
   private scrollToEnd(): void {
@@ -161,7 +236,7 @@ export class Transcript extends PageElement {
       if (scrollTop < WINDOW.edgePx) this.start = stepBack(this.layout, start, WINDOW.step);
     } else if (scrollTop > this.lastScrollTop && !this.isFollowing) {
       if (!this.hasMoreBelow) this.isFollowing = this.gapBelow <= AT_BOTTOM_PX;
-      else if (this.gapBelow < WINDOW.edgePx) this.start = slicesFrom(this.layout, start, WINDOW.step).next ?? start;
+      else if (this.gapBelow < WINDOW.edgePx) this.start = spotsFrom(this.layout, start, WINDOW.step).next ?? start;
     }
     this.lastScrollTop = scrollTop;
     return wasFollowing !== this.isFollowing || start !== this.start;

@@ -5,42 +5,40 @@ export interface Spot {
   part: number;
 }
 
-/** Parts `from` up to `to` of one row. */
-export interface Slice {
-  row: number;
-  from: number;
-  to: number;
-}
-
 export interface Layout {
   rowCount: number;
   partCount(row: number): number;
+  /** A part is at least this many one-line rows high. */
+  weight(spot: Spot): number;
 }
 
 export const TOP: Spot = { row: 0, part: 0 };
 
-export function stepBack(layout: Layout, from: Spot, steps: number): Spot {
-  let { row, part } = from;
-  let left = steps;
-  while (left > part) {
-    if (row === 0) return TOP;
-    left -= part;
-    part = layout.partCount(--row);
-  }
-  return { row, part: part - left };
+export function order(a: Spot, b: Spot): number {
+  return a.row - b.row || a.part - b.part;
 }
 
-/** Up to `size` parts from `start`. `next` is the first part left out. */
-export function slicesFrom(layout: Layout, start: Spot, size: number): { slices: Slice[]; next?: Spot } {
-  const slices: Slice[] = [];
-  let left = size;
-  for (let row = start.row; row < layout.rowCount; row++) {
-    const count = layout.partCount(row);
-    const from = row === start.row ? start.part : 0;
-    const to = Math.min(count, from + left);
-    if (to > from) slices.push({ row, from, to });
-    if (to < count) return { slices, next: { row, part: to } };
-    left -= Math.max(0, to - from);
+export function stepBack(layout: Layout, from: Spot, size: number): Spot {
+  let { row, part } = from;
+  for (let left = size; left > 0; left -= layout.weight({ row, part: --part })) {
+    while (part === 0) {
+      if (row === 0) return TOP;
+      part = layout.partCount(--row);
+    }
   }
-  return { slices };
+  return { row, part };
+}
+
+/** The parts from `start` that fill `size`. `next` is the first part left out. */
+export function spotsFrom(layout: Layout, start: Spot, size: number): { spots: Spot[]; next?: Spot } {
+  const spots: Spot[] = [];
+  let left = size;
+  for (let { row } = start; row < layout.rowCount; row++) {
+    for (let part = row === start.row ? start.part : 0, count = layout.partCount(row); part < count; part++) {
+      if (left <= 0) return { spots, next: { row, part } };
+      left -= layout.weight({ row, part });
+      spots.push({ row, part });
+    }
+  }
+  return { spots };
 }

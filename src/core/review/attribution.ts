@@ -59,7 +59,7 @@ function applyFragments(bytes: string, fragments: readonly Fragment[]): string |
 }
 
 /** The file as the reports alone would have left it, or false if they do not fit. */
-function replay(start: FileState, reports: readonly Report[], mode: number): FileState | false {
+export function replay(start: FileState, reports: readonly Report[], mode: number): FileState | false {
   let bytes = start?.bytes;
   for (const { operation, fragments } of reports) {
     const next =
@@ -84,7 +84,7 @@ export function rollBack(end: FileState, reports: readonly Report[], mode: numbe
   return bytes === undefined ? undefined : { bytes, mode };
 }
 
-function looksAlike(a: FileState | false, b: FileState): boolean {
+export function looksAlike(a: FileState | false, b: FileState): boolean {
   const plain = (state: FileState): string | undefined =>
     state?.bytes.replace(/^\xEF\xBB\xBF|\r(?=\n)/g, '').replace(/\n$/, '');
   return a !== false && plain(a) === plain(b);
@@ -98,11 +98,7 @@ export function attribute(start: FileState, end: FileState, reports: readonly Re
   if (reports.length === 0) return steps({ before: start, after: end, isReported: false });
   const forward = replay(start, reports, end?.mode ?? start?.mode ?? 0);
   if (looksAlike(forward, end))
-    return whole(
-      isContested &&
-        reports.some(({ operation }) => operation === 'add' || operation === 'delete') &&
-        start !== undefined,
-    );
+    return whole(isContested && reports.some(({ operation }) => operation === 'add' || operation === 'delete'));
   const backward = rollBack(end, reports, start?.mode ?? end?.mode ?? 0);
   if (looksAlike(backward, start)) return whole(false);
 

@@ -11,13 +11,17 @@ const LINK =
 /** Examples in code are not links. Spaces take their place, so that offsets stay true. */
 function withoutCode(markdown: string): string {
   let fence = '';
-  return markdown.replace(/^.+$/gm, (line) => {
+  const blank = (code: string): string => code.replace(/./g, ' ');
+  // Indented text is code unless it belongs to a list.
+  const prose = markdown.replace(
+    /<!--[^]*?(?:-->|$(?![^]))|(?<=^(?:[^\s\d*+-].*)?\r?\n\r?\n)(?:(?: {4}|\t).*\r?\n?)+/gm,
+    blank,
+  );
+  return prose.replace(/^.+$/gm, (line) => {
     const [, marks = '', rest = ''] = /^[\s>]*(?:[-*+] +|\d+\. +)?(`{3,}|~{3,})(.*)/.exec(line) ?? [];
     const wasInside = fence !== '';
     if (wasInside ? marks.startsWith(fence) && !rest.trim() : !rest.includes('`')) fence = wasInside ? '' : marks;
-    return wasInside || fence
-      ? ' '.repeat(line.length)
-      : line.replace(/``.*?``|`[^`]*`/g, (code) => ' '.repeat(code.length));
+    return wasInside || fence ? blank(line) : line.replace(/``.*?``|`[^`]*`/g, blank);
   });
 }
 

@@ -26,7 +26,7 @@ export interface Frontmatter {
 }
 
 const OPENING = /^\uFEFF?(\s*)---[ \t]*\r?\n/;
-const PLAIN_FIELD = /^([\w-]+):[ \t]+([^\s|>].*(?:\r?\n[ \t]+\S.*)*)/gm;
+const PLAIN_FIELD = /^([\w-]+):[ \t]+([^\s|>].*(?:(?:\r?\n)+(?:[ \t]+\S|[\]}]).*)*)/gm;
 
 function parse(yaml: string): Document.Parsed {
   return parseDocument(yaml, { uniqueKeys: false, logLevel: 'silent', prettyErrors: false });
@@ -51,7 +51,7 @@ function liftLooseValues(yaml: string, offset: number, problems: Problem[]): [st
   const loose = new Map<string, string>();
   const blanked = yaml.replace(PLAIN_FIELD, (whole, key: string, typed: string, at: number) => {
     if (isValid(whole)) return whole;
-    const value = typed.trim().replace(/\r?\n[ \t]+/g, ' ');
+    const value = typed.trim().replace(/\s*\n\s*/g, ' ');
     const start = offset + at + whole.length - typed.length;
     const span = { start, end: start + typed.trimEnd().length };
     const cause = /:(?:\s|$)/.test(value) ? 'has a colon and needs quotes' : 'needs quotes';

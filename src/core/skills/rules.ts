@@ -38,6 +38,16 @@ export function yamlText(text: string): string {
   return isPlain ? text : JSON.stringify(text);
 }
 
+/** A comma inside a tool's brackets belongs to that tool. */
+function splitAtCommas(tools: string): string[] {
+  let depth = 0;
+  const marked = tools.replace(/[(),]/g, (sign) => {
+    depth += Number(sign === '(') - Number(sign === ')');
+    return sign === ',' && depth === 0 ? '\0' : sign;
+  });
+  return marked.split('\0').map((tool) => tool.trim());
+}
+
 class Checker {
   readonly problems: Problem[];
   private readonly lineEnd: string;
@@ -169,7 +179,7 @@ class Checker {
       this.add('hint', 'license', license.span, "Give a licence's name, or the name of a file in the skill");
 
     const [tools, allowed] = [this.field('allowed-tools'), values['allowed-tools']];
-    const names: unknown[] = typeof allowed === 'string' ? allowed.split(/\s*,\s*(?![^()]*\))/) : [allowed].flat();
+    const names: unknown[] = typeof allowed === 'string' ? splitAtCommas(allowed) : [allowed].flat();
     if (!tools || (typeof allowed === 'string' && names.length === 1)) return;
     const line = `allowed-tools: ${yamlText(names.join(' ').trim())}`;
     const fixes = names.every((name) => typeof name === 'string')

@@ -119,6 +119,8 @@ async function clashes(
 /** Every rule, in the order of the text. `text` may be newer than the file. */
 export async function checkSkill(path: string, text: string, others: readonly DiskSkill[]): Promise<Problem[]> {
   const frontmatter = readFrontmatter(text);
+  // A page that is merely called skill.md is no skill.
+  if (!frontmatter.inside && basename(path) !== 'SKILL.md') return [];
   const serving = Promise.all([readSkillBytes(path), listContents(dirname(path))]).then(
     ([bytes, contents]) => servingProblems(path, bytes, contents, frontmatter.opening),
     // The file has not been saved yet.

@@ -1,5 +1,14 @@
 // A list of changes, set against the files as they are now.
-import { compare, countLines, isSame, isText, type Comparison, type FileState } from '../../core/review/compare';
+import {
+  compare,
+  countLines,
+  edited,
+  isSame,
+  isText,
+  reversal,
+  type Comparison,
+  type FileState,
+} from '../../core/review/compare';
 import type { ChangedFile } from '../../core/review/summary';
 import { groupBy, reasonOf } from '../../core/values';
 import { readState, writeState } from './disk';
@@ -71,6 +80,18 @@ export async function absorb(
   return [...joined.values()];
 }
 
+/** A pending change after a rewind wrote its file. Hunks that were kept, and have now gone back, leave both of its sides. */
+export async function following(change: Change, writes: readonly Change[], store: ReviewStore): Promise<Change> {
+  const write = writes.find(({ path }) => path === change.path);
+  if (!write) return change;
+  const [old, fresh, before] = await Promise.all(
+    [write.before, write.after, change.before].map((version) => store.get(version)),
+  );
+  const kept = compare(fresh, old, before).hunks.filter(({ isConflict }) => !isConflict);
+  const first = { ...change, before: await store.put(before && edited(before, kept.map(reversal))) };
+  return (await absorb([first], [{ ...write, isReported: change.isReported }], store))[0] ?? change;
+}
+
 /** The deletion that makes this creation a rename. */
 export function originOf(change: Change, all: readonly Change[]): Change | undefined {
   const { movedFrom, isReported, before, after } = change;
@@ -101,7 +122,7 @@ export async function describe(changes: readonly Change[], store: ReviewStore): 
       lines: [baseline, current].every((state) => !state || isText(state)) ? countLines(baseline, current) : undefined,
       isReported,
       hasConflict: hasConflict || (isRename && moved.hasConflict),
-      obstacle,
+      obstacle: obstacle ?? (isRename ? moved.obstacle : undefined),
     });
   }
   for (const origin of origins) files.delete(idOf(origin));
@@ -171,5 +192,23 @@ export async function undo(
     }
     for (const change of left) held.add(originOf(change, changes));
   }
+  for (const change of outcome.undone.filter(({ movedFrom }) => movedFrom))
+    await keepRenameWhole(change, changes, outcome, { store, roots });
   return outcome;
+}
+
+/** If the old name did not come back, the file must not be left with no name at all. */
+async function keepRenameWhole(
+  change: Change,
+  all: readonly Change[],
+  outcome: UndoOutcome,
+  { store, roots }: Pick<UndoContext, 'store' | 'roots'>,
+): Promise<void> {
+  const origin = originOf(change, all);
+  const deletion = outcome.writes.find(({ path }) => path === change.path);
+  if (!origin || !deletion || outcome.undone.includes(origin)) return;
+  await writeState(change.path, await store.get(deletion.before), roots);
+  outcome.writes = outcome.writes.filter((write) => write !== deletion);
+  outcome.undone = outcome.undone.filter(({ path }) => path !== change.path);
+  for (const list of [outcome.conflicts, outcome.unsaved]) if (list.includes(origin)) list.push(change);
 }

@@ -66,3 +66,11 @@ export async function writeState(path: string, state: FileState, roots: readonly
     await rm(part, { force: true });
   }
 }
+
+/** A file's times come from a clock that can be this far behind ours. */
+const CLOCK_TICK_MS = 20;
+
+export async function existedAt(path: string, time: number): Promise<boolean> {
+  const facts = await lstat(path).catch(() => undefined);
+  return facts !== undefined && (facts.birthtimeMs || facts.ctimeMs) < time - CLOCK_TICK_MS;
+}

@@ -8,7 +8,7 @@ import type { Snapshot } from './root-snapshots';
 import { DAY_MS } from './snapshots';
 
 const FORMAT = 1;
-export const KEPT = { turns: 100, days: 30 };
+export const KEPT = { turns: 100, rewinds: 20, days: 30 };
 
 /** A `FileState` whose bytes are in the store. */
 export type Version = { blob: string; mode: number } | undefined;
@@ -26,6 +26,7 @@ export interface Change {
 
 export interface OpenTurn {
   messageId: string;
+  startedAt: number;
   starts: { root: string; snapshot: Snapshot }[];
   caveat?: string;
 }
@@ -43,8 +44,9 @@ export interface ReviewRecord {
   turns: RecordedTurn[];
   /** So that a turn which a reload cuts off can still be recorded. */
   open?: OpenTurn;
-  /** What the last rewind wrote, and what was pending for those files. */
-  rewind?: { writes: Change[]; pending: Change[]; isFresh: boolean };
+  /** What each rewind wrote, and what was pending for those files. The last is undone first. */
+  rewinds?: { writes: Change[]; pending: Change[] }[];
+  isJustRewound?: boolean;
 }
 
 /** Each chat's changes, and the contents that they refer to. It needs no git. */

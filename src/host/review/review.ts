@@ -7,6 +7,7 @@ import type { ChatServices } from '../chat/services';
 import {
   absorb,
   describe,
+  following,
   idOf,
   inspect,
   isOutstanding,
@@ -48,7 +49,7 @@ export class Review {
     this.inBackground(async () => {
       this.record = await services.reviews.load(model.fields.id);
       const { open } = this.record;
-      if (open) await this.take(await new TurnRecorder(open, model, this.roots, services).finish());
+      if (open) await this.take(await new TurnRecorder(open, model, this.roots, services, true).finish());
     });
     model.patched.on((patch) => {
       if (patch.op === 'row' && patch.row.kind === 'tool') this.recorder?.noteTool(patch.row);
@@ -63,14 +64,14 @@ export class Review {
   async beginTurn(messageId: string): Promise<void> {
     this.endTurn();
     const recorder = (this.recorder = new TurnRecorder(
-      { messageId, starts: [] },
+      { messageId, startedAt: Date.now(), starts: [] },
       this.model,
       this.roots,
       this.services,
     ));
     this.inBackground(async () => {
       await recorder.start();
-      await this.save({ open: recorder.turn, rewind: this.record.rewind && { ...this.record.rewind, isFresh: false } });
+      await this.save({ open: recorder.turn, isJustRewound: undefined });
     }, 'quietly');
     await this.settled;
   }
@@ -164,16 +165,15 @@ export class Review {
       const older = new Set(this.record.turns.flatMap((turn) => (later.has(turn) ? [] : turn.changes.map(idOf))));
       const affected = this.record.pending.filter((change) => rewound.has(idOf(change)));
       // What earlier turns did to these files is still pending.
-      const left = affected.filter((change) => older.has(idOf(change)));
-      const steps = left.flatMap(({ path, isReported }) =>
-        outcome.writes.filter((write) => write.path === path).map((write) => ({ ...write, isReported })),
+      const left: Change[] = [];
+      for (const change of affected.filter((one) => older.has(idOf(one))))
+        left.push(await following(change, outcome.writes, reviews));
+      const rewinds = [...(this.record.rewinds ?? []), { writes: outcome.writes, pending: affected }].slice(
+        -KEPT.rewinds,
       );
       await this.save({
-        pending: [
-          ...this.record.pending.filter((change) => !affected.includes(change)),
-          ...(await absorb(left, steps, reviews)),
-        ],
-        ...(outcome.writes.length > 0 && { rewind: { writes: outcome.writes, pending: affected, isFresh: true } }),
+        pending: [...this.record.pending.filter((change) => !affected.includes(change)), ...left],
+        ...(outcome.writes.length > 0 && { rewinds, isJustRewound: true }),
       });
       return outcome;
     });
@@ -182,7 +182,8 @@ export class Review {
   /** Resolves to undefined if there is no rewind to undo. What cannot be put back yet stays on record. */
   undoRewind(mayOverwrite = false): Promise<UndoOutcome | undefined> {
     return this.whileIdle(async () => {
-      const { rewind, pending } = this.record;
+      const { rewinds = [], pending, isJustRewound } = this.record;
+      const rewind = rewinds.at(-1);
       if (!rewind) return undefined;
       const outcome = await undo(
         rewind.writes,
@@ -190,10 +191,19 @@ export class Review {
       );
       const paths = new Set(outcome.undone.map(({ path }) => path));
       const writes = rewind.writes.filter(({ path }) => !paths.has(path));
-      const back = [...pending, ...rewind.pending.filter(({ path }) => paths.has(path))];
+      const ids = new Set(pending.map(idOf));
+      const back = rewind.pending
+        .filter(({ path }) => paths.has(path))
+        .map((change) => ({
+          ...change,
+          ...(ids.has(idOf(change)) && outcome.writes.find(({ path }) => path === change.path)),
+          isReported: change.isReported,
+        }));
+      const left = [...rewinds.slice(0, -1), ...(writes.length > 0 ? [{ ...rewind, writes }] : [])];
       await this.save({
-        pending: [...new Map(back.map((change) => [idOf(change), change])).values()],
-        rewind: writes.length > 0 ? { ...rewind, writes } : undefined,
+        pending: await absorb(pending, back, this.services.reviews),
+        rewinds: left,
+        isJustRewound: isJustRewound && writes.length > 0,
       });
       this.tellAgent('The user undid a rewind, which brought back the later state of', outcome.writes);
       return outcome;
@@ -203,11 +213,11 @@ export class Review {
   /** After a rewind, the review goes on in the fork. */
   async handOver(heir: Review): Promise<void> {
     await this.inOrder(async () => {
-      const { pending, turns, rewind } = this.record;
+      const { turns, ...rest } = this.record;
       await heir.inOrder(() =>
-        heir.save({ pending, rewind, turns: turns.filter(({ messageId }) => heir.model.row(messageId)) }),
+        heir.save({ ...rest, turns: turns.filter(({ messageId }) => heir.model.row(messageId)) }),
       );
-      await this.save({ pending: [], rewind: undefined });
+      await this.save({ pending: [], rewinds: [], isJustRewound: undefined });
     });
   }
 
@@ -308,12 +318,12 @@ export class Review {
   }
 
   private async publish(): Promise<void> {
-    const { pending, turns, rewind } = this.record;
+    const { pending, turns, isJustRewound } = this.record;
     const files = await describe(pending, this.services.reviews);
     const review = {
       files,
       caveat: files.length > 0 ? turns.at(-1)?.caveat : undefined,
-      isJustRewound: rewind?.isFresh,
+      isJustRewound,
     };
     if (JSON.stringify(review) !== JSON.stringify(this.model.fields.review)) this.model.set({ review });
   }

@@ -5,6 +5,7 @@ import { segmentsBelow } from '../../core/paths';
 import { LINK_MODE, type FileState } from '../../core/review/compare';
 import { lockFolder } from '../lock-folder';
 import { replaceFile } from '../replace-file';
+import { existedAt } from './disk';
 import { TooLarge, type PrivateGit } from './private-git';
 
 export const SNAPSHOT_LIMITS = { fileBytes: 5 * 1024 * 1024, newFiles: 100_000, newBytes: 1024 * 1024 * 1024 };
@@ -34,7 +35,7 @@ export interface Difference {
   /** Relative to the root, with `/`. */
   name: string;
   movedFrom?: string;
-  /** Git's mode and id at the start and the end. Undefined where there is no file. */
+  /** Git's mode and id at the start and the end. Undefined where there is no file. A moved file starts as its source. */
   sides: ({ mode: string; id: string } | undefined)[];
 }
 
@@ -84,7 +85,7 @@ export class RootSnapshots {
       const movedFrom = status.startsWith('R') ? fields[at++] : undefined;
       const name = fields[at++] ?? '';
       if (movedFrom) found.set(movedFrom, { name: movedFrom, sides: [was, undefined] });
-      found.set(name, { name, movedFrom, sides: [movedFrom ? undefined : was, is] });
+      found.set(name, { name, movedFrom, sides: [was, is] });
     }
     const [startModes, endModes] = [new Map(start.modes), new Map(end.modes)];
     for (const name of new Set([...startModes.keys(), ...endModes.keys()])) {
@@ -102,13 +103,13 @@ export class RootSnapshots {
     }
     const leftOut = new Set([...start.leftOut, ...end.leftOut]);
     const real = [...found.values()].filter(({ name }) => !leftOut.has(name) && basename(name) !== DOORSTOP);
-    if (!real.some(({ name }) => basename(name) === '.gitignore')) return real;
-    // A file that is no longer ignored looks new, and undoing that would delete it.
-    const isOld = async ({ name, sides, movedFrom }: Difference): Promise<boolean> => {
-      const facts = sides[0] || movedFrom ? undefined : await lstat(join(this.root, name)).catch(() => undefined);
-      return facts !== undefined && (facts.birthtimeMs || facts.ctimeMs) < start.takenAt;
-    };
-    const old = await Promise.all(real.map(isOld));
+    // A file that is no longer ignored, or that a case-blind disk has respelled, looks new. Undoing that would delete it.
+    const old = await Promise.all(
+      real.map(
+        async ({ name, sides, movedFrom }) =>
+          !sides[0] && !movedFrom && existedAt(join(this.root, name), start.takenAt),
+      ),
+    );
     return real.filter((_difference, index) => !old[index]);
   }
 

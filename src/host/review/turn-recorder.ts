@@ -2,14 +2,14 @@
 import { join, resolve } from 'node:path';
 import { setTimeout as delay } from 'node:timers/promises';
 import { segmentsBelow, toLocalPath } from '../../core/paths';
-import { asBytes, attribute, rollBack } from '../../core/review/attribution';
+import { asBytes, attribute, looksAlike, replay, rollBack } from '../../core/review/attribution';
 import { isSame, type FileState } from '../../core/review/compare';
 import { EDITING_KINDS, reportsOf, type Report } from '../../core/review/reports';
 import type { ChatState } from '../../core/session/patches';
 import type { ToolRow } from '../../core/session/state';
 import { groupBy, reasonOf } from '../../core/values';
 import type { ChatServices } from '../chat/services';
-import { isInRepositoryData, readState, workspacePath } from './disk';
+import { existedAt, isInRepositoryData, readState, workspacePath } from './disk';
 import type { Change, OpenTurn, RecordedTurn } from './review-store';
 
 export const MOST_CHANGES = 2000;
@@ -36,6 +36,8 @@ export class TurnRecorder {
     private readonly chat: ChatState,
     private readonly roots: readonly string[],
     private readonly services: ChatServices,
+    /** A reload cut the turn off, so anybody may have edited its files unseen. */
+    private readonly isRecovered = false,
   ) {
     this.stopListening = services.snapshots.touched.on(
       ({ path, chatId }) => chatId !== chat.fields.id && this.contested.add(path),
@@ -167,7 +169,12 @@ export class TurnRecorder {
       for (const [index, { name, movedFrom }] of batch.entries()) {
         const [path, [before, after] = []] = [join(root, name), contents[index]];
         seen.add(path);
-        await this.add(path, before, after, reports.get(path) ?? [], movedFrom && join(root, movedFrom));
+        const [own = [], origin] = [reports.get(path), movedFrom && join(root, movedFrom)];
+        // A command moved the file, and the agent then edited it. Undoing the edit must not take the file away.
+        const isMovedFirst = origin !== undefined && own.length > 0 && !reports.has(origin);
+        if (isMovedFirst) await this.add(path, undefined, before, [], origin);
+        const first = origin && !isMovedFirst ? undefined : (before ?? (await this.overwritten(path, own)));
+        await this.add(path, first, after, own, origin);
       }
     }
     // A reported file that both snapshots hold alike did not change, whatever the agent says.
@@ -175,6 +182,14 @@ export class TurnRecorder {
       const name = seen.has(path) ? undefined : segmentsBelow(root, path)?.join('/');
       if (name && !end.leftOut.includes(name) && (await store.has(start, name))) seen.add(path);
     }
+  }
+
+  /** What was in a file that the agent says it added, if a glimpse came in time to see that. */
+  private async overwritten(path: string, [first]: Report[]): Promise<FileState> {
+    const glimpse = first?.operation === 'add' && first.fragments ? await this.glimpses.get(path) : undefined;
+    return first && glimpse && glimpse.bytes && !looksAlike(replay(undefined, [first], PLAIN_MODE), glimpse)
+      ? glimpse
+      : undefined;
   }
 
   /** For a file that no snapshot holds. */
@@ -186,9 +201,13 @@ export class TurnRecorder {
       return this.forShow(path, reports, reasonOf(error));
     }
     const glimpse = await (this.glimpses.get(path) ?? false);
+    let start = rollBack(end, reports, end?.mode ?? PLAIN_MODE);
+    // Agents report writing over a file as adding it.
+    if (start === undefined && glimpse !== undefined)
+      start =
+        (await this.overwritten(path, reports)) ?? ((await existedAt(path, this.turn.startedAt)) ? false : undefined);
     // A glimpse that equals the end may have come too late, and so says nothing.
-    const early = glimpse !== false && !isSame(glimpse, end) ? glimpse : false;
-    const start = early === false ? rollBack(end, reports, end?.mode ?? PLAIN_MODE) : early;
+    else if (start === false && glimpse !== false && !isSame(glimpse, end)) start = glimpse;
     if (start === false)
       return this.forShow(path, reports, 'no snapshot holds it, and the report does not tell what it was');
     await this.add(path, start, end, reports);
@@ -202,7 +221,7 @@ export class TurnRecorder {
     movedFrom?: string,
   ): Promise<void> {
     const { reviews } = this.services;
-    for (const step of attribute(start, end, reports, this.contested.has(path))) {
+    for (const step of attribute(start, end, reports, this.isRecovered || this.contested.has(path))) {
       const origin = step.before ? undefined : (reports.find((report) => report.movedFrom)?.movedFrom ?? movedFrom);
       this.changes.push({
         ...step,

@@ -1,0 +1,168 @@
+// Cuts a Markdown text that grows into pieces, line by line and without lexing it. Only a piece that is on show is
+// ever lexed, and none is large, so the cost of streaming and the size of the page do not depend on the text.
+
+export const LARGEST_PIECE = { characters: 8000, lines: 200 };
+const MOST_DEFINITIONS = 1000;
+
+const FENCE = /^(\s*)((?:[-*+]|\d{1,9}[.)]) +)?(`{3,}(?=[^`]*$)|~{3,})\s*([\w+#.-]*)/;
+const LIST_ITEM = /^ {0,3}(?:[-*+]|\d{1,9}[.)])\s/;
+const TABLE_RULE = /^[ |:]*-[-| :]*\n$/;
+const DEFINITION = /^ {0,3}\[[^\]\n]+\]: *\S+(?: +["'(].*)? *\n$/;
+
+/** One code block, which may be several pieces. */
+export interface CodeBlock {
+  language: string;
+  /** The index of its first piece. */
+  first: number;
+}
+
+export interface Piece {
+  /** Markdown, or for a piece of a code block the code itself. */
+  text: string;
+  lines: number;
+  code?: CodeBlock;
+  /** It carries on a table, whose heading this is. */
+  tableHead?: string;
+}
+
+export class MarkdownPieces {
+  /** The lines that define links, which any piece may use. */
+  readonly definitions: string[] = [];
+  /** These never change, so they can be compared by identity. */
+  private readonly finished: Piece[] = [];
+  private open: Piece = { text: '', lines: 0 };
+  /** The last line, until it is whole. */
+  private partial = '';
+  private tail?: Piece;
+  private fence?: { marks: string; indent: number; language: string };
+  private previousLine = '';
+  private isInList = false;
+  private tableHead?: string;
+  private endsInReturn = false;
+
+  get count(): number {
+    return this.finished.length + Number(this.tail !== undefined);
+  }
+
+  at(index: number): Piece | undefined {
+    return index === this.finished.length ? this.tail : this.finished[index];
+  }
+
+  codeOf(block: CodeBlock): string {
+    let code = '';
+    for (let index = block.first; this.at(index)?.code === block; index++) code += this.at(index)?.text;
+    return code.replace(/\n$/, '');
+  }
+
+  append(added: string): this {
+    const text = this.partial + (this.endsInReturn ? added.replace(/^\n/, '') : added).replace(/\r\n?/g, '\n');
+    this.endsInReturn = added ? added.endsWith('\r') : this.endsInReturn;
+    let start = 0;
+    for (let lineEnd = text.indexOf('\n'); ;) {
+      const limit = start + LARGEST_PIECE.characters;
+      if (lineEnd >= 0 && lineEnd < limit) {
+        this.takeLine(text.slice(start, (start = lineEnd + 1)));
+        lineEnd = text.indexOf('\n', start);
+      } else if (text.length > limit) {
+        // A line too long for any piece is cut after a space, or failing that between two characters.
+        const words = /^[^]{4000,} |^[^]*[^\uD800-\uDBFF]|^[^]*/.exec(text.slice(start, limit))?.[0] ?? '';
+        this.takeLine(words);
+        start += words.length;
+      } else break;
+    }
+    this.partial = text.slice(start);
+    const isClosing =
+      this.open.code &&
+      this.partial.trim() !== '' &&
+      (this.fence?.marks.startsWith(this.partial.trim()) || this.closesFence(this.partial));
+    const tail = { ...this.open, text: this.open.text + (isClosing ? '' : this.withoutIndent(this.partial)) };
+    this.tail = this.isWorthShowing(tail) ? tail : undefined;
+    return this;
+  }
+
+  private isWorthShowing({ text, code }: Piece): boolean {
+    return code ? text !== '' || code.first === this.finished.length : text.trim() !== '';
+  }
+
+  private closesFence(line: string): boolean {
+    const marks = line.trim();
+    const { fence } = this;
+    return (
+      fence !== undefined &&
+      marks.startsWith(fence.marks) &&
+      /^(?:`+|~+)$/.test(marks) &&
+      line.search(/\S/) < fence.indent + 4
+    );
+  }
+
+  private withoutIndent(line: string): string {
+    const indent = this.open.code ? (this.fence?.indent ?? 0) : 0;
+    return indent > 0 ? line.slice(Math.min(indent, line.search(/[^ ]|$/))) : line;
+  }
+
+  private cut(next: Omit<Piece, 'text' | 'lines'> = {}): void {
+    if (this.isWorthShowing(this.open)) this.finished.push(this.open);
+    this.open = { text: '', lines: 0, ...next };
+  }
+
+  private startCode(language: string): void {
+    this.cut();
+    this.open.code = { language, first: this.finished.length };
+  }
+
+  private isPast(share: number, line: string): boolean {
+    return (
+      this.open.lines >= share * LARGEST_PIECE.lines ||
+      this.open.text.length + line.length > share * LARGEST_PIECE.characters
+    );
+  }
+
+  private takeLine(line: string): void {
+    const isShown = this.fence ? this.inFence(line, this.fence.language) : this.inProse(line);
+    this.previousLine = line;
+    if (!isShown) return;
+    this.open.text += this.withoutIndent(line);
+    this.open.lines++;
+  }
+
+  /** A fence inside a list stays in the list's piece, until that is full. */
+  private inFence(line: string, language: string): boolean {
+    const { code } = this.open;
+    if (this.closesFence(line)) {
+      this.fence = undefined;
+      if (code) this.cut();
+      return !code;
+    }
+    if (this.isPast(1, line)) {
+      if (code) this.cut({ code });
+      else this.startCode(language);
+    }
+    return true;
+  }
+
+  private inProse(line: string): boolean {
+    const isFlush = /^\S/.test(line);
+    const isItem = LIST_ITEM.test(line);
+    const followsBlank = this.previousLine.trim() === '';
+    if (followsBlank) this.tableHead = undefined;
+    else if (TABLE_RULE.test(line) && line.includes('|')) this.tableHead ??= this.previousLine + line;
+    if (isFlush && followsBlank && !isItem) this.isInList = false;
+
+    const [, indent = '', bullet = '', marks, language = ''] = FENCE.exec(line) ?? [];
+    const isNested = bullet !== '' || (this.isInList && indent !== '');
+    if (marks && (isNested || indent.length < 4))
+      this.fence = { marks, indent: indent.length + bullet.length, language };
+    if (this.fence && !isNested) {
+      this.isInList = false;
+      this.startCode(language);
+      return false;
+    }
+    const startsBlock = isFlush && (this.isInList ? isItem && this.isPast(0.5, line) : followsBlank);
+    if (startsBlock || this.isPast(1, line)) this.cut({ tableHead: this.tableHead });
+    this.isInList ||= isItem;
+    const isDefinition =
+      DEFINITION.test(line) && this.open.text.trim() === '' && this.definitions.length < MOST_DEFINITIONS;
+    if (isDefinition) this.definitions.push(line);
+    return !isDefinition;
+  }
+}
