@@ -30,7 +30,7 @@ export class App extends PageElement {
   @state() private spoken = { serial: 0, text: '' };
   /** Undefined after a gap, until the next snapshot. */
   private serial?: number;
-  private frame?: number;
+  private isFrameDue = false;
   private wasInRequest = false;
 
   override connectedCallback(): void {
@@ -145,11 +145,15 @@ export class App extends PageElement {
     if (text) this.spoken = { serial, text };
     // However many batches arrive, the page is drawn once in a frame. A new field is rare, and the composer needs it now.
     if (before !== chat.fields) this.requestUpdate();
-    else
-      this.frame ??= requestAnimationFrame(() => {
-        this.frame = undefined;
-        this.requestUpdate();
-      });
+    else if (!this.isFrameDue) this.drawInNextFrame();
+  }
+
+  private drawInNextFrame(): void {
+    this.isFrameDue = true;
+    requestAnimationFrame(() => {
+      this.isFrameDue = false;
+      this.requestUpdate();
+    });
   }
 
   private async focusOn(target: 'composer' | 'find' | 'request'): Promise<void> {

@@ -1,6 +1,7 @@
 import type { Failure } from '../core/session/state';
 import { reasonOf } from '../core/values';
 import { AgentFailure, type Agent } from './agent';
+import { limited } from './limits';
 import { negotiate, START_FAILED } from './negotiate';
 import type { ProtocolLog } from './protocol-log';
 import type { Transport } from './transport';
@@ -49,10 +50,10 @@ export function startAgent({
     const start = await prepare();
     const startUnlessStopped = (): Transport => {
       if (isStopped) throw new Error('It was stopped while it started.');
-      return (current = start());
+      return (current = limited(start()));
     };
-    const { version, transport, stream } = await negotiate(startUnlessStopped, greeting, protocolVersion);
-    const agent = await (version === 2 ? attachV2(stream, greeting.v2) : attachV1(stream, greeting.v1));
+    const { version, transport, openStream } = await negotiate(startUnlessStopped, greeting, protocolVersion);
+    const agent = await (version === 2 ? attachV2(openStream, greeting.v2) : attachV1(openStream, greeting.v1));
     void agent.closed.then(async () => {
       isOver = true;
       void transport.stop();

@@ -4,6 +4,7 @@ import type * as v1 from '@agentclientprotocol/sdk/unstable';
 import type { acp } from '../core/protocol';
 import { dig, reasonOf } from '../core/values';
 import { AgentFailure } from './agent';
+import { isPlainUpdate } from './plain-updates';
 import type { Transport } from './transport';
 
 /** Real agents have needed over 20 seconds on a busy machine, and `npx` may have to download one first. */
@@ -18,9 +19,11 @@ export interface Greeting {
 export interface Negotiated {
   version: 1 | 2;
   transport: Transport;
-  /** For the SDK's client. Its `initialize` gets the answer that we already have. */
-  stream: Stream;
+  openStream: OpenStream;
 }
+
+/** For the SDK's client. Its `initialize` gets the answer that we already have, and plain updates go round it. */
+export type OpenStream = (onPlainUpdate: (params: unknown) => void) => Stream;
 
 class Handshake {
   /** What the agent sent before it answered. */
@@ -53,22 +56,39 @@ class Handshake {
   }
 
   finish(version: 1 | 2, result: unknown): Negotiated {
+    return {
+      version,
+      transport: this.transport,
+      openStream: (onPlainUpdate) => this.stream(version, result, onPlainUpdate),
+    };
+  }
+
+  private stream(version: 1 | 2, result: unknown, onPlainUpdate: (params: unknown) => void): Stream {
     const { transport, early } = this;
     let answer: (message: AnyMessage) => void = () => undefined;
-    const answered = new Promise<AnyMessage>((settle) => (answer = settle));
-    async function* incoming(): AsyncGenerator<AnyMessage> {
-      yield await answered;
-      yield* early;
-      for (let message = await transport.receive(); message; message = await transport.receive()) yield message;
-    }
-    const messages = incoming();
-    const readable = new ReadableStream<AnyMessage>({
-      async pull(controller) {
-        const next = await messages.next();
-        if (next.done) controller.close();
-        else controller.enqueue(next.value);
+    let answered: Promise<AnyMessage> | undefined = new Promise<AnyMessage>((settle) => (answer = settle));
+    const isPlain = (message: AnyMessage): boolean =>
+      dig(message, 'method') === 'session/update' &&
+      !('id' in message) &&
+      typeof dig(message, 'params', 'sessionId') === 'string' &&
+      isPlainUpdate(version, dig(message, 'params', 'update'));
+    const readable = new ReadableStream<AnyMessage>(
+      {
+        async pull(controller) {
+          let message = await (answered ?? early.shift() ?? transport.receive());
+          for (
+            answered = undefined;
+            message && isPlain(message);
+            message = early.shift() ?? (await transport.receive())
+          )
+            onPlainUpdate(dig(message, 'params'));
+          if (message) controller.enqueue(message);
+          else controller.close();
+        },
       },
-    });
+      // Nothing is read ahead. The SDK asks for more once it has handled the last message, so the order holds.
+      { highWaterMark: 0 },
+    );
     const writable = new WritableStream<AnyMessage>({
       write(message) {
         const isInitialize = 'method' in message && 'id' in message && message.method === 'initialize';
@@ -76,7 +96,7 @@ class Handshake {
         else transport.send(message);
       },
     });
-    return { version, transport, stream: { readable, writable } };
+    return { readable, writable };
   }
 }
 

@@ -3,6 +3,8 @@ const SECRET_NAME = /key|token|secret|passw|credential|authorization|cookie/i;
 /** Shorter values, such as `1` or `true`, would mask half the log. */
 const SHORTEST_SECRET = 6;
 const LONGEST_LINE = 8000;
+/** Past this, the rest of a second's lines are only counted, so that a flood cannot stall the editor. */
+const MOST_PER_SECOND = { lines: 2000, characters: 1_000_000 };
 
 const SECRET_WORD = String.raw`[\w-]{0,40}(?:api[_-]?key|token|secret|password|authorization|cookie)`;
 const SECRET_PATTERNS: readonly RegExp[] = [
@@ -13,6 +15,9 @@ const SECRET_PATTERNS: readonly RegExp[] = [
   /(:\/\/[^\s/:@"]{1,100}:)[^\s/@"]+(?=@)/g,
   /\b()(?:sk-[\w-]{16,}|gh[pousr]_\w{20,}|github_pat_\w{20,}|AIza[\w-]{30,}|AKIA[A-Z\d]{16}|xox[abp]-[\w-]{10,})/g,
 ];
+/** Every pattern above needs one of these, and this is much quicker to rule out. */
+const MAY_HOLD_SECRET =
+  /bearer|basic|key|token|secret|password|authorization|cookie|@|sk-|gh[pousr]_|_pat_|AIza|AKIA|xox/i;
 
 export function isSecretName(name: string): boolean {
   return SECRET_NAME.test(name);
@@ -33,6 +38,8 @@ export type LogChannel = '→' | '←' | 'stdout' | 'stderr' | 'skillet';
 /** One agent's wire traffic and stderr, with secrets masked. */
 export class ProtocolLog {
   private secrets: string[] = [];
+  private second = { start: 0, lines: 0, characters: 0 };
+  private leftOut = 0;
 
   constructor(
     private readonly agentId: string,
@@ -48,13 +55,28 @@ export class ProtocolLog {
 
   mask(text: string): string {
     const withoutKnown = this.secrets.reduce((masked, secret) => masked.replaceAll(secret, MASK), text);
+    if (!MAY_HOLD_SECRET.test(withoutKnown)) return withoutKnown;
     return SECRET_PATTERNS.reduce((masked, pattern) => masked.replace(pattern, `$1${MASK}`), withoutKnown);
   }
 
   record(channel: LogChannel, text: string): void {
+    if (channel !== 'skillet' && this.isFlooded(text)) return;
     // Masked before the final cut, so that the cut cannot leave half a secret.
     const shown = this.mask(text.slice(0, 2 * LONGEST_LINE)).slice(0, LONGEST_LINE);
     const cut = text.length > LONGEST_LINE ? ` … (${text.length} characters)` : '';
     this.write(`[${this.agentId}] ${channel} ${shown}${cut}`);
+  }
+
+  private isFlooded(text: string): boolean {
+    if (Date.now() - this.second.start >= 1000) this.second = { start: Date.now(), lines: 0, characters: 0 };
+    this.second.characters += Math.min(text.length, LONGEST_LINE);
+    if (++this.second.lines <= MOST_PER_SECOND.lines && this.second.characters <= MOST_PER_SECOND.characters)
+      return false;
+    const report = (): void => {
+      this.record('skillet', `${this.leftOut} lines came too fast to be logged.`);
+      this.leftOut = 0;
+    };
+    if (this.leftOut++ === 0) setTimeout(report, 1000).unref();
+    return true;
   }
 }

@@ -46,6 +46,14 @@ function openStream({ url, headers }: Address): Stream {
   });
 }
 
+function describe(message: unknown): string {
+  try {
+    return JSON.stringify(message);
+  } catch {
+    return 'A message that is nested too deeply to be logged.';
+  }
+}
+
 /** The SDK's streamable HTTP or WebSocket transport, by the address's scheme. */
 export function remoteTransport(address: Address, log: ProtocolLog): () => Transport {
   const credentials = Object.values(address.headers).flatMap((value) => [value, value.replace(/^\w+ /, '')]);
@@ -75,7 +83,7 @@ export function remoteTransport(address: Address, log: ProtocolLog): () => Trans
       receive: () =>
         reader.read().then(({ value }) => {
           if (!value) return end();
-          log.record('←', JSON.stringify(value));
+          log.record('←', describe(value));
           return value;
         }, end),
       ended: new Promise((resolve) => (settle = resolve)),

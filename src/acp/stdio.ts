@@ -1,9 +1,9 @@
 import { stat } from 'node:fs/promises';
-import { Readable } from 'node:stream';
 import { stripVTControlCharacters } from 'node:util';
 import type { AnyMessage } from '@agentclientprotocol/sdk/experimental/v2/unstable';
 import { findCommand, type Environment } from './find-command';
 import { LONGEST_MESSAGE, parseFrame, readLines } from './lines';
+import { Mailbox } from './mailbox';
 import { ProcessTree, type Exit } from './process-tree';
 import { secretsIn, type ProtocolLog } from './protocol-log';
 import type { Transport } from './transport';
@@ -18,6 +18,8 @@ export interface Launch {
   needsNode?: boolean;
 }
 
+/** What we have sent and the agent has not read. */
+const LARGEST_BACKLOG = 2 * LONGEST_MESSAGE;
 const LAST_WORDS = { lines: 20, lineLength: 500 };
 
 function describeExit({ code, signal, error }: Exit): string {
@@ -59,20 +61,20 @@ function attach(tree: ProcessTree, log: ProtocolLog): Transport {
   const lastWords: string[] = [];
   let ourReason: string | undefined;
   const note = (channel: 'stdout' | 'stderr', line: string): void => {
-    const plain = stripVTControlCharacters(line).trimEnd();
+    const plain = (line.includes('\u001b') ? stripVTControlCharacters(line) : line).trimEnd();
     if (!plain) return;
     log.record(channel, plain);
     if (lastWords.push(plain) > LAST_WORDS.lines) lastWords.shift();
   };
 
   // Pausing stdout while messages wait makes a flooding agent wait for us, so memory stays flat.
-  const inbox = new Readable({ objectMode: true, highWaterMark: 1000, read: () => void stdout.resume() });
-  let isOpen = true;
+  const inbox = new Mailbox<AnyMessage>(() => stdout.resume());
   const onLine = (line: string): void => {
     const frame = parseFrame(line);
     if (!frame) return note('stdout', line);
     log.record('←', line);
-    if (isOpen && !inbox.push(frame) && tree.child.exitCode === null) stdout.pause();
+    inbox.put(frame);
+    if (tree.child.exitCode === null) stdout.pause();
   };
   readLines(stdout, LONGEST_MESSAGE, onLine, () => {
     ourReason = `It sent a message longer than the limit of ${LONGEST_MESSAGE / 2 ** 20} MiB.`;
@@ -86,22 +88,24 @@ function attach(tree: ProcessTree, log: ProtocolLog): Transport {
   stdout.on('end', () => void tree.stop());
 
   const ended = tree.exited.then((exit) => {
-    isOpen = false;
-    inbox.push(null);
+    inbox.close();
     void tree.stop();
     log.record('skillet', describeExit(exit));
     const detail = lastWords.map((line) => log.mask(line).slice(0, LAST_WORDS.lineLength)).join('\n');
     return { reason: ourReason ?? describeExit(exit), detail: detail || undefined };
   });
-  const messages: AsyncIterator<AnyMessage, undefined> = inbox[Symbol.asyncIterator]();
   return {
     takesSecondGreeting: true,
     send(message) {
       const line = JSON.stringify(message);
       log.record('→', line);
       if (stdin.writable) stdin.write(`${line}\n`);
+      if (stdin.writableLength <= LARGEST_BACKLOG) return;
+      ourReason = `It has stopped reading, and more than ${LARGEST_BACKLOG / 2 ** 20} MiB was waiting for it.`;
+      stdin.destroy();
+      void tree.stop();
     },
-    receive: async () => (await messages.next()).value,
+    receive: () => inbox.take(),
     ended,
     stop: () => tree.stop(),
   };

@@ -8,6 +8,7 @@ import type { Agent, AgentFacts, Opening, SessionClient, SessionPage } from './a
 import { callOf, SessionRouter } from './session-router';
 import { liftPermission, MODE_OPTION, SessionLift } from './v1-lift';
 import { ServedServers, type DeclaredServer } from './mcp-servers';
+import type { OpenStream } from './negotiate';
 import { signInMethods } from './sign-in-methods';
 
 /** Some agents answer `session/load` while they are still replaying, so a load is over when they fall quiet. */
@@ -86,7 +87,7 @@ class V1Agent implements Agent {
   private readonly served = new ServedServers();
   private offered?: v1.AgentCapabilities;
 
-  constructor(stream: v1.Stream, greeting: v1.InitializeRequest) {
+  constructor(openStream: OpenStream, greeting: v1.InitializeRequest) {
     const app = v1
       .client({ name: 'skillet' })
       .onNotification('session/update', ({ params }) => this.receive(params))
@@ -102,7 +103,9 @@ class V1Agent implements Agent {
       .onRequest('mcp/message', this.served.provider.handleRequest)
       .onNotification('elicitation/complete', ({ params }) => this.router.completeQuestion(params.elicitationId));
     if (greeting.clientCapabilities?.terminal) serveFilesAndTerminals(app, this.router);
-    ({ agent: this.agent, closed: this.closed } = app.connect(stream));
+    ({ agent: this.agent, closed: this.closed } = app.connect(
+      openStream((params) => this.receive(params as v1.SessionNotification)),
+    ));
   }
 
   async initialize(greeting: v1.InitializeRequest): Promise<void> {
@@ -273,8 +276,8 @@ function serveFilesAndTerminals(app: v1.ClientApp, router: SessionRouter): void 
     .onRequest('terminal/release', ({ params }) => of(params).terminals.release(params.terminalId));
 }
 
-export async function attachV1(stream: v1.Stream, greeting: v1.InitializeRequest): Promise<Agent> {
-  const agent = new V1Agent(stream, greeting);
+export async function attachV1(openStream: OpenStream, greeting: v1.InitializeRequest): Promise<Agent> {
+  const agent = new V1Agent(openStream, greeting);
   await agent.initialize(greeting);
   return agent;
 }

@@ -1,10 +1,11 @@
 import { StringDecoder } from 'node:string_decoder';
-import { client, type ClientContext, type Stream } from '@agentclientprotocol/sdk/experimental/v2/unstable';
+import { client, type ClientContext } from '@agentclientprotocol/sdk/experimental/v2/unstable';
 import { known, promptAbilities, type acp } from '../core/protocol';
 import type { Update } from '../core/session/update';
 import type { Agent, AgentFacts, Opening } from './agent';
 import { SessionRouter } from './session-router';
 import { ServedServers, type DeclaredServer } from './mcp-servers';
+import type { OpenStream } from './negotiate';
 import { signInMethods } from './sign-in-methods';
 
 export function v2Greeting(info: acp.Implementation, isLocal: boolean): acp.InitializeRequest {
@@ -94,21 +95,21 @@ function setupUpdates({ configOptions, availableCommands, _meta }: acp.NewSessio
   return updates;
 }
 
-export async function attachV2(stream: Stream, greeting: acp.InitializeRequest): Promise<Agent> {
+export async function attachV2(openStream: OpenStream, greeting: acp.InitializeRequest): Promise<Agent> {
   const router = new SessionRouter();
   const decode = terminalDecoder();
   const served = new ServedServers();
+  const receive = ({ sessionId, update }: acp.UpdateSessionNotification): void =>
+    router.update(sessionId, decode(sessionId, update));
   const { agent, closed } = client({ name: 'skillet' })
-    .onNotification('session/update', ({ params }) =>
-      router.update(params.sessionId, decode(params.sessionId, params.update)),
-    )
+    .onNotification('session/update', ({ params }) => receive(params))
     .onRequest('session/request_permission', async (context) => ({
       outcome: await router.askPermission(context.params, context),
     }))
     .onRequest('elicitation/create', (context) => router.askQuestion(context.params, context))
     .onNotification('elicitation/complete', ({ params }) => router.completeQuestion(params.elicitationId))
     .onRequest('mcp/message', served.provider.handleRequest)
-    .connect(stream);
+    .connect(openStream((params) => receive(params as acp.UpdateSessionNotification)));
   const greeted = await agent.request('initialize', greeting);
 
   return {

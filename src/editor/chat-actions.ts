@@ -7,7 +7,7 @@ import type { Chats } from '../host/chats';
 import { insertChips, uriAttachments } from './attaching';
 import type { ChatCommands } from './chat-commands';
 import type { ChatView } from './chat-view';
-import { Mentions } from './mentions';
+import type { Mentions } from './mentions';
 import { openAgentPath, openAttachment, openDiff, openLink, openSkill } from './opening';
 import { pickOption } from './pickers';
 import type { Reviewing } from './review/reviewing';
@@ -16,13 +16,12 @@ import type { Views } from './views';
 
 /** Carries out what the user does inside a chat's view. */
 export class ChatActions {
-  private readonly mentions = new Mentions();
-
   constructor(
     private readonly chats: Chats,
     private readonly views: Views,
     private readonly commands: ChatCommands,
     private readonly reviewing: Reviewing,
+    private readonly mentions: Mentions,
     private readonly scratch: Scratch,
     private readonly attachmentsFolder: string,
   ) {}
@@ -78,7 +77,9 @@ export class ChatActions {
       case 'copy':
         return vscode.env.clipboard.writeText(action.text);
       case 'findMentions':
-        return view.post({ type: 'mentions', query: action.query, mentions: await this.mentions.find(action.query) });
+        return this.mentions.find(action.query, (mentions) =>
+          view.post({ type: 'mentions', query: action.query, mentions }),
+        );
       case 'attachData':
         return insertChips(chat, [
           await dataAttachment(this.attachmentsFolder, action.name, action.mimeType, action.data),

@@ -8,7 +8,7 @@ import { fileAttachment } from '../host/attachments';
 import { editorQueries } from './queries';
 
 const LIMITS = { files: 100_000, filesShown: 20, symbolsShown: 8, problems: 200 };
-const FILE_LIST_LIFE_MS = 10_000;
+const FILE_LIST_LIFE_MS = 60_000;
 /** A slow language server must not hold up the files. */
 const SYMBOL_PATIENCE_MS = 400;
 
@@ -72,22 +72,41 @@ function findProblems(query: string): Mention[] {
 }
 
 /** What `@` can stand for, apart from skills. */
-export class Mentions {
+export class Mentions implements vscode.Disposable {
   private workspace?: Promise<Entry[]>;
+  private isStale = false;
   private expiry?: NodeJS.Timeout;
+  private latest = '';
+  private readonly watcher = vscode.workspace.createFileSystemWatcher('**/*', false, true, false);
 
-  async find(query: string): Promise<Mention[]> {
+  constructor() {
+    for (const on of [this.watcher.onDidCreate, this.watcher.onDidDelete]) on(() => (this.isStale = true));
+  }
+
+  /** Answers with the files at once, and again if a language server then finds symbols. A newer query ends it. */
+  async find(query: string, answer: (mentions: Mention[]) => void): Promise<void> {
+    this.latest = query;
     clearTimeout(this.expiry);
     this.expiry = setTimeout(() => (this.workspace = undefined), FILE_LIST_LIFE_MS);
     // A bare `@` starts a new mention, so it sees files made since the last one.
-    if (!query || !this.workspace) this.workspace = listWorkspace();
-    const [entries, symbols] = await Promise.all([this.workspace, findSymbols(query)]);
+    if (!this.workspace || (!query && this.isStale)) [this.workspace, this.isStale] = [listWorkspace(), false];
+    const entries = await this.workspace;
+    if (query !== this.latest) return;
     const matches = query
       ? fuzzysort
           .go(query, entries, { key: (entry) => entry.shown, limit: LIMITS.filesShown, threshold: 0.2 })
           .map(({ obj }) => obj)
       : openFilesFirst(entries);
-    return [...matches.map(toMention), ...symbols, ...findProblems(query)];
+    const [files, problems] = [matches.map(toMention), findProblems(query)];
+    if (files.length > 0) answer([...files, ...problems]);
+    const symbols = await findSymbols(query);
+    if (query === this.latest && (symbols.length > 0 || files.length === 0))
+      answer([...files, ...symbols, ...problems]);
+  }
+
+  dispose(): void {
+    clearTimeout(this.expiry);
+    this.watcher.dispose();
   }
 }
 

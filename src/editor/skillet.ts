@@ -20,6 +20,7 @@ import { SkillLenses } from './authoring/skill-lenses';
 import { ChatActions } from './chat-actions';
 import { ChatCommands } from './chat-commands';
 import { createCommands } from './commands';
+import { Mentions } from './mentions';
 import { warn } from './messages';
 import { SKILL_FILES, type AuthoringCommands, type Commands, type ReviewCommands, type SetupCommands } from './names';
 import { defaultFolder } from './pickers';
@@ -72,10 +73,18 @@ export async function createSkillet(
   const views = new Views(context, chats, () =>
     chats.create(editor.settings().defaultAgent, defaultFolder(editor.roots())),
   );
-  const scratch = new Scratch();
+  const [scratch, mentions] = [new Scratch(), new Mentions()];
   const chatCommands = new ChatCommands(chats, views, services, secrets);
   const reviewing = new Reviewing(chats, views, services.snapshots);
-  const actions = new ChatActions(chats, views, chatCommands, reviewing, scratch, join(storage, 'attachments'));
+  const actions = new ChatActions(
+    chats,
+    views,
+    chatCommands,
+    reviewing,
+    mentions,
+    scratch,
+    join(storage, 'attachments'),
+  );
   views.onAction = (action, chat, view) => void actions.run(action, chat, view).catch(report);
   chats.opened.on((chat) => followAgent(chat, views));
   announceChats(chats, views);
@@ -89,6 +98,7 @@ export async function createSkillet(
   context.subscriptions.push(
     channel,
     scratch,
+    mentions,
     reviewing,
     services.skillFolders,
     vscode.workspace.onDidChangeWorkspaceFolders(findSkills),

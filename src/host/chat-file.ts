@@ -13,36 +13,15 @@ import {
 } from 'node:fs';
 import { randomUUID } from 'node:crypto';
 import { join } from 'node:path';
-import { ChatState, pushPatch, type Patch } from '../core/session/patches';
+import { ChatState, pushPatch, set, type Patch } from '../core/session/patches';
 import { initialFields, type ChatFields, type SavedFields } from '../core/session/state';
-import { dig, digText, isRecord } from '../core/values';
+import { dig, isRecord } from '../core/values';
+import { isSaved, isSoundField, isSoundPatch } from './chat-schema';
 
 export const CHAT_FORMAT = 1;
 const WRITE_DELAY_MS = 200;
 /** A file is written afresh once its patches outweigh its snapshot by this much. */
 const SLACK = 1024 * 1024;
-
-const SAVED_KEYS: Record<keyof SavedFields, true> = {
-  agentId: true,
-  agentTitle: true,
-  cwd: true,
-  sessionId: true,
-  imported: true,
-  epoch: true,
-  title: true,
-  renamed: true,
-  draft: true,
-  outgoing: true,
-  queue: true,
-  picks: true,
-  usage: true,
-  cursors: true,
-  news: true,
-};
-
-function isSaved(key: string): boolean {
-  return Object.hasOwn(SAVED_KEYS, key);
-}
 
 export function savedPart(fields: Partial<ChatFields>): Partial<SavedFields> {
   return Object.fromEntries(Object.entries(fields).filter(([key]) => isSaved(key)));
@@ -54,15 +33,6 @@ function parseLine(line: string): unknown {
   } catch {
     return undefined;
   }
-}
-
-function isPatch(value: unknown): value is Patch {
-  const op = dig(value, 'op');
-  if (op === 'set') return isRecord(dig(value, 'fields'));
-  if (op === 'row') return Boolean(digText(value, 'row', 'id') && digText(value, 'row', 'kind'));
-  return (
-    Boolean(digText(value, 'id')) && (op === 'remove' || (op === 'append' && typeof dig(value, 'text') === 'string'))
-  );
 }
 
 /** Reads all that can be read. `damaged` counts the lines that were skipped, other than a torn last one. */
@@ -82,15 +52,17 @@ export function parseChatFile(id: string, text: string, only?: 'fields'): { stat
     picks: {},
   };
   const stored = dig(header, 'fields');
+  const entries = Object.entries(isRecord(stored) ? stored : {});
+  const sound = entries.filter(([key, value]) => isSoundField(key, value));
   const state = new ChatState({
-    fields: initialFields(id, { ...blank, ...(isRecord(stored) && savedPart(stored)) }),
+    fields: initialFields(id, { ...blank, ...Object.fromEntries(sound) }),
     rows: [],
   });
-  let damaged = isRecord(stored) ? 0 : 1;
+  let damaged = Number(!isRecord(stored) || sound.length < entries.length);
   for (const [index, line] of lines.entries()) {
     if (!line || (only && !line.startsWith('{"op":"set"'))) continue;
     const patch = parseLine(line);
-    if (isPatch(patch)) state.apply(patch);
+    if (isSoundPatch(patch)) state.apply(patch);
     else if (index < lines.length - 1) damaged++;
   }
   return { state, damaged };
@@ -124,14 +96,21 @@ export class ChatWriter {
     return this.own?.path ?? this.loaded?.path;
   }
 
+  /** About the characters in the file. */
+  get size(): number {
+    return (this.own?.snapshotSize ?? 0) + (this.own?.appended ?? 0);
+  }
+
   record(patch: Patch): void {
     if (patch.op === 'set' && !Object.keys(patch.fields).some(isSaved)) return;
     // Merely opening a chat must not make it the newest, nor take its file from another window.
     const isBookkeeping =
       patch.op === 'set' &&
       Object.keys(savedPart(patch.fields)).every((key) => key === 'epoch' || key === 'usage' || key === 'sessionId');
-    pushPatch(this.pending, patch.op === 'set' ? { ...patch, fields: savedPart(patch.fields) } : patch);
+    pushPatch(this.pending, patch.op === 'set' ? set(savedPart(patch.fields)) : patch);
     if (!(isBookkeeping && this.loaded)) this.timer ??= setTimeout(() => this.flush(), WRITE_DELAY_MS);
+    // A message that has left the composer must outlive a kill.
+    if (patch.op === 'set' && (patch.fields.outgoing ?? patch.fields.queue)) queueMicrotask(() => this.flush());
   }
 
   flush(): void {

@@ -1,4 +1,4 @@
-import { readdir, readFile, rm, stat } from 'node:fs/promises';
+import { copyFile, readdir, readFile, rm, stat } from 'node:fs/promises';
 import { basename, join } from 'node:path';
 import type { ChatState } from '../core/session/patches';
 import { chatTitle, oneLine, rowText } from '../core/session/text';
@@ -48,6 +48,8 @@ export class ChatStore {
     const bytes = await readFile(path);
     const { state, damaged } = parseChatFile(id, bytes.toString('utf8'));
     if (damaged > 0) {
+      // The next write replaces the file, and somebody may yet want to mend it.
+      await copyFile(path, `${path}.damaged`).catch(() => undefined);
       const description = `${damaged} of its records could not be read. The rest is shown.`;
       state.apply(addNotice(state, { severity: 'warning', title: 'This stored chat is damaged.', description }));
     }
@@ -70,7 +72,10 @@ export class ChatStore {
 
   async delete(path: string): Promise<void> {
     this.summaries.delete(path);
-    await rm(path, { force: true });
+    const copies = (await readdir(this.folder).catch(() => [])).filter(
+      (name) => idOf(name) === idOf(path) && name.endsWith('.damaged'),
+    );
+    for (const file of [path, ...copies.map((name) => join(this.folder, name))]) await rm(file, { force: true });
   }
 
   private async files(prefix = ''): Promise<{ path: string; updatedAt: number }[]> {

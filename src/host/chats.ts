@@ -19,6 +19,13 @@ interface OpenChat {
   wasWorking: boolean;
 }
 
+/** In characters of its file. A view and the store each need a whole chat as one string. */
+export const LARGEST_CHAT = 100_000_000;
+const CHAT_IS_FULL = {
+  title: 'This chat is full',
+  reason: `It has reached the limit of ${LARGEST_CHAT / 1e6} MB, so the agent was stopped. Start a new chat.`,
+};
+
 const SUMMARY_FIELDS = new Set(['title', 'turn', 'requests', 'connection', 'draft', 'catalog', 'review']);
 
 /** The chats that are open in this window. */
@@ -179,6 +186,7 @@ export class Chats {
     };
     model.patched.on((patch) => {
       writer.record(patch);
+      if (writer.size > LARGEST_CHAT && chat.link.session) chat.link.giveUp(CHAT_IS_FULL);
       if (patch.op !== 'set') return;
       if (model.fields.requests.length > entry.requestCount) call('waiting');
       entry.requestCount = model.fields.requests.length;

@@ -13,6 +13,7 @@ import { readSkillFile } from './skill-scan';
 
 /** A larger text file goes as a link where the agent can open it, so that one mention cannot fill the context. */
 const LARGEST_EMBEDDED_FILE = 256 * 1024;
+const TOO_LARGE = `The message is larger than the protocol's limit of ${LONGEST_MESSAGE / 2 ** 20} MiB.`;
 
 type ReadText = (path: string) => Promise<string>;
 
@@ -75,7 +76,7 @@ export async function deliverPieces(pieces: readonly Piece[], currentCatalog: ()
   const delivery = deliver(pieces, currentCatalog(), bodies);
   if ('refusal' in delivery) throw new Error(delivery.refusal);
   if (Buffer.byteLength(JSON.stringify(delivery.blocks)) > LONGEST_MESSAGE - 1024) {
-    throw new Error(`The message is larger than the protocol's limit of ${LONGEST_MESSAGE / 2 ** 20} MiB.`);
+    throw new Error(TOO_LARGE);
   }
   return delivery.blocks;
 }
@@ -86,13 +87,19 @@ export async function preparePrompt(
   filesystem: Filesystem,
   readText: ReadText,
 ): Promise<Block[]> {
-  const pieces = await Promise.all(
-    draft.map(async (part): Promise<Piece> => {
-      if (part.type !== 'attachment') return part;
-      return load(part, filesystem, readText).catch((error: unknown) => {
-        throw new Error(`${part.label} cannot be attached: ${reasonOf(error)}.`);
-      });
-    }),
-  );
+  const pieces: Piece[] = [];
+  let size = 0;
+  // One by one, so that a message far past the limit is refused before all of it has been read.
+  for (const part of draft) {
+    const piece =
+      part.type === 'attachment'
+        ? await load(part, filesystem, readText).catch((error: unknown) => {
+            throw new Error(`${part.label} cannot be attached: ${reasonOf(error)}.`);
+          })
+        : part;
+    size += piece.type === 'attachment' ? JSON.stringify(piece.block).length : 0;
+    if (size > LONGEST_MESSAGE) throw new Error(TOO_LARGE);
+    pieces.push(piece);
+  }
   return deliverPieces(pieces, currentCatalog);
 }

@@ -8,6 +8,7 @@ const FRAME_MS = 16;
 export class ViewFeed {
   private serial = 0;
   private batch: Patch[] = [];
+  private flushedAt = 0;
   private timer?: NodeJS.Timeout;
   private unsubscribe?: () => void;
 
@@ -18,7 +19,9 @@ export class ViewFeed {
     this.post({ type: 'snapshot', serial: ++this.serial, chat: model.snapshot() });
     this.unsubscribe = model.patched.on((patch) => {
       pushPatch(this.batch, patch);
-      this.timer ??= setTimeout(() => this.flush(), FRAME_MS);
+      // Recording the turn's changes starts processes, and its last words must not wait behind that.
+      if (patch.op === 'set' && patch.fields.turn === 'idle') queueMicrotask(() => this.flush());
+      this.timer ??= setTimeout(() => this.flush(), Math.max(0, this.flushedAt + FRAME_MS - performance.now()));
     });
   }
 
@@ -30,7 +33,10 @@ export class ViewFeed {
   }
 
   private flush(): void {
+    clearTimeout(this.timer);
     this.timer = undefined;
+    if (this.batch.length === 0) return;
+    this.flushedAt = performance.now();
     this.post({ type: 'patches', serial: ++this.serial, patches: this.batch.splice(0) });
   }
 }

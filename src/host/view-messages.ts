@@ -14,7 +14,9 @@ const attachment = z.object({
   text: text.optional(),
   mimeType: text.optional(),
 });
-const draft = z.array(z.discriminatedUnion('type', [z.object({ type: z.literal('text'), text }), skill, attachment]));
+export const draftSchema = z.array(
+  z.discriminatedUnion('type', [z.object({ type: z.literal('text'), text }), skill, attachment]),
+);
 const answer = z.discriminatedUnion('action', [
   z.object({ action: z.literal('choose'), optionId: text }),
   z.object({
@@ -25,7 +27,7 @@ const answer = z.discriminatedUnion('action', [
 ]);
 
 const action = z.discriminatedUnion('type', [
-  z.object({ type: z.enum(['draft', 'send']), draft }),
+  z.object({ type: z.enum(['draft', 'send']), draft: draftSchema }),
   z.object({ type: z.enum(['stop', 'retry', 'restart', 'pickAgent', 'pickFolder', 'select', 'close', 'attachFiles']) }),
   z.object({ type: z.literal('answer'), requestId: text, answer }),
   z.object({ type: z.literal('queued'), id: text, action: z.enum(['edit', 'remove', 'sendNow']) }),

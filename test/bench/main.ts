@@ -225,7 +225,8 @@ try {
   console.log('| Work | Skillet | Baseline | Ratio | Target |\n| - | -: | -: | -: | -: |');
   for (const name of chosen) {
     await rig.load();
-    const profile = process.env.BENCH_PROFILE && join(ROOT, 'test-results', `${name}.cpuprofile`);
+    // These two load new windows, and so new extension hosts.
+    const profile = process.env.BENCH_PROFILE && name !== 'activation' && name !== 'typing' && join(ROOT, 'test-results', `${name}.cpuprofile`);
     if (profile) await rig.probe('startProfile');
     await PARTS[name]();
     if (profile) await rig.probe('saveProfile', profile);

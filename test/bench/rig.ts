@@ -72,7 +72,7 @@ export class Rig {
       { 'skillet.agents': agents },
       { env: { BENCH_PORT: String((rig.server.address() as any).port) } },
     );
-    rig.editor.page.setDefaultTimeout(180_000);
+    rig.editor.page.setDefaultTimeout(90_000);
     const index = join(rig.editor.profile.extensions, 'extensions.json');
     const added = ['baseline', 'probe'].map((name) => {
       const path = join(rig.editor.profile.extensions, `bench.${name}-1.0.0`);
@@ -92,7 +92,7 @@ export class Rig {
   async load(folder = this.editor.workspace) {
     const { page, server } = this.editor;
     if (this.socket) await this.command('workbench.view.explorer');
-    const connected = once(this.server, 'connection');
+    const connected = once(this.server, 'connection', { signal: AbortSignal.timeout(90_000) });
     await page.goto(`${server.url}/?folder=${folder}`);
     [this.socket] = await connected;
     this.socket.setNoDelay().on('error', () => {});
@@ -102,7 +102,7 @@ export class Rig {
 
   async probe(...task): Promise<any> {
     this.socket.write(`${JSON.stringify(task)}\n`);
-    return JSON.parse((await once(this.answers, 'line'))[0]);
+    return JSON.parse((await once(this.answers, 'line', { signal: AbortSignal.timeout(60_000) }))[0]);
   }
 
   command(...command) {

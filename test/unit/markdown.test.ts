@@ -86,7 +86,7 @@ test.each([
   expect(
     sources.filter(
       (source) =>
-        source.length > LARGEST_PIECE.characters ||
+        source.length > 2 * LARGEST_PIECE.characters ||
         source.split('\n').length > LARGEST_PIECE.lines + 1 ||
         /\p{Cs}/u.test(source),
     ),

@@ -132,7 +132,7 @@ export class Composer extends PageElement implements EditorOwner {
           : nothing
       }
       <div class="composer">
-        ${this.suggestions.length > 0 ? renderPicker(this.suggestions, this.active, ({ part }) => this.editor?.replaceTrigger(part)) : nothing}
+        ${this.suggestions.length > 0 ? renderPicker(this.suggestions, this.active, this.askedQuery !== this.mentions.query, ({ part }) => this.editor?.replaceTrigger(part)) : nothing}
         <div class="field">
           ${draft.length === 0 ? html`<div class="placeholder" aria-hidden="true">${placeholder}</div>` : nothing}
           <div class="editor"></div>

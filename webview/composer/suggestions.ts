@@ -101,6 +101,7 @@ export function optionId(index: number): string {
 export function renderPicker(
   suggestions: Suggestion[],
   active: number,
+  isBusy: boolean,
   pick: (suggestion: Suggestion) => void,
 ): TemplateResult {
   const option = ([index, suggestion]: [number, Suggestion]): TemplateResult => html`
@@ -132,6 +133,7 @@ export function renderPicker(
     role="listbox"
     tabindex="0"
     aria-label="Suggestions"
+    aria-busy=${isBusy}
     @mousedown=${(event: Event) => event.preventDefault()}
   >
     ${groups}

@@ -1,6 +1,7 @@
 // Cuts a Markdown text that grows into pieces, line by line and without lexing it. Only a piece that is on show is
 // ever lexed, and none is large, so the cost of streaming and the size of the page do not depend on the text.
 
+/** The last piece may also hold a line that is still arriving. */
 export const LARGEST_PIECE = { characters: 8000, lines: 200 };
 const MOST_DEFINITIONS = 1000;
 

@@ -17,7 +17,7 @@ import { inheritedEnvironment } from '../endpoint';
 import type { AuditEvent } from '../audit-log';
 import type { ChatModel } from './model';
 
-export const TERMINAL_LIMITS = { running: 32, outputBytes: 4 * 1024 * 1024 };
+export const TERMINAL_LIMITS = { running: 32, unreleased: 256, outputBytes: 4 * 1024 * 1024 };
 /** What a shell reports for a program that it cannot find. */
 const NOT_FOUND = 127;
 
@@ -72,6 +72,11 @@ export class CommandTerminals implements ClientTerminals {
     if ([...this.terminals.values()].filter(({ exitStatus }) => !exitStatus).length >= TERMINAL_LIMITS.running) {
       throw RequestError.invalidRequest(undefined, `at most ${TERMINAL_LIMITS.running} terminals can run in one chat`);
     }
+    if (this.terminals.size >= TERMINAL_LIMITS.unreleased)
+      throw RequestError.invalidRequest(
+        undefined,
+        `at most ${TERMINAL_LIMITS.unreleased} terminals can wait to be released`,
+      );
     const folder = (cwd && toLocalPath(cwd, this.model.fields.filesystem)) || this.model.fields.cwd;
     if (!existsSync(folder)) throw RequestError.invalidParams(undefined, `the folder ${folder} does not exist`);
     // Agents send a whole shell line as `command`. With arguments, or as the path of a program, it is literal.

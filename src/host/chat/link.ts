@@ -104,6 +104,12 @@ export class Link {
     await this.drop({ phase: 'offline' });
   }
 
+  /** Closes the session, for a reason that the chat then shows. */
+  giveUp(failure: Failure): void {
+    this.session?.agent.close(this.session.id).catch(() => undefined);
+    this.fail(failure, false);
+  }
+
   private onEnded(failure: Failure): void {
     const { isRemote } = this;
     const { connection, turn, outgoing } = this.model.fields;

@@ -8,6 +8,8 @@ import type { Answer } from '../../core/view';
 import type { AuditEvent } from '../audit-log';
 import type { ChatModel } from './model';
 
+/** A permission's options, or a form's fields. */
+const MOST_CHOICES = 100;
 const CANCEL: Answer = { action: 'cancel' };
 
 function fits(answer: Answer, request: PendingRequest): boolean {
@@ -116,6 +118,19 @@ export class Requests {
 
   private ask(request: PendingRequest, { signal }: Call): Promise<Answer> {
     const { turn } = this.model.fields;
+    const choices =
+      request.kind === 'link'
+        ? []
+        : request.kind === 'permission'
+          ? request.options
+          : Object.keys(request.form.properties);
+    if (choices.length > MOST_CHOICES) {
+      this.model.notifyOnce({
+        severity: 'warning',
+        title: `A request with more than ${MOST_CHOICES} options or fields was cancelled.`,
+      });
+      return Promise.resolve(CANCEL);
+    }
     if (signal.aborted || turn === 'stopping' || turn === 'stuck' || this.waiting.has(request.id))
       return Promise.resolve(CANCEL);
     return new Promise((resolve) => {

@@ -9,7 +9,7 @@ const inspector = new Session();
 inspector.connect();
 
 const TASKS = {
-  command: async (...command) => void (await vscode.commands.executeCommand(...command)),
+  command: (...command) => vscode.commands.executeCommand(...command).then(() => null),
   pid: () => process.pid,
   async activate(id) {
     const start = performance.now();
