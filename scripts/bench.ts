@@ -5,5 +5,5 @@ import { buildVsix } from './lib/vsix';
 
 codeServerCommand();
 chromiumPath();
-await buildVsix();
+await buildVsix(process.env.BENCH_PROFILE ? 'profile' : 'release');
 run('tsx', ['test/bench/main.ts', ...process.argv.slice(2)]);

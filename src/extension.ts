@@ -1,6 +1,7 @@
 // Activation only registers names. Everything else is in a second bundle, which loads on first use.
 import * as vscode from 'vscode';
 import { CHAT_PANEL, CHAT_VIEW, COMMANDS, REVIEW_SCHEME, SKILL_FILES, SKILLS_VIEW } from './editor/names';
+import { loadPage } from './editor/page';
 import type { Skillet } from './editor/skillet';
 import type { SkillNode } from './editor/skills-view';
 
@@ -27,7 +28,14 @@ export async function activate(context: vscode.ExtensionContext): Promise<void> 
     vscode.workspace.onDidOpenTextDocument(noticeSkillFile),
     vscode.window.registerWebviewViewProvider(
       CHAT_VIEW,
-      { resolveWebviewView: async (view) => (await skillet()).views.resolveSidebar(view) },
+      {
+        async resolveWebviewView(view) {
+          // The page is sent on its way first, so that it loads while the main bundle does.
+          const page = loadPage(view.webview, context.extensionUri);
+          await new Promise((resolve) => setTimeout(resolve));
+          (await skillet()).views.resolveSidebar(view, page);
+        },
+      },
       { webviewOptions: { retainContextWhenHidden: true } },
     ),
     vscode.window.registerWebviewPanelSerializer(CHAT_PANEL, {

@@ -20,6 +20,9 @@ import { applyPatch } from './transcript/parts';
 import './transcript/transcript';
 import type { Transcript } from './transcript/transcript';
 
+/** Nobody can read a batch this large, so while such batches come the page is drawn less often. */
+const BURST = { bytes: 4000, pauseMs: 150 };
+
 /** The page. It mirrors one chat of the host's, from a snapshot and the patches that follow it. */
 @customElement('skillet-app')
 export class App extends PageElement {
@@ -35,7 +38,7 @@ export class App extends PageElement {
 
   override connectedCallback(): void {
     super.connectedCallback();
-    listen((message) => this.onMessage(message));
+    listen((message, size) => this.onMessage(message, size));
     this.addEventListener('dragover', (event) => event.preventDefault());
     this.addEventListener('drop', (event) => {
       event.preventDefault();
@@ -112,7 +115,7 @@ export class App extends PageElement {
     void this.focusOn('find');
   }
 
-  private onMessage(message: HostMessage): void {
+  private onMessage(message: HostMessage, size: number): void {
     switch (message.type) {
       case 'snapshot':
         this.serial = message.serial;
@@ -120,7 +123,7 @@ export class App extends PageElement {
         this.chat = new ChatState(message.chat);
         break;
       case 'patches':
-        return this.onPatches(message.serial, message.patches);
+        return this.onPatches(message.serial, message.patches, size);
       case 'tabs':
         this.tabs = message.tabs;
         break;
@@ -134,7 +137,7 @@ export class App extends PageElement {
     }
   }
 
-  private onPatches(serial: number, patches: Patch[]): void {
+  private onPatches(serial: number, patches: Patch[], size: number): void {
     const { chat } = this;
     if (!chat || this.serial === undefined) return;
     this.serial = serial === this.serial + 1 ? serial : undefined;
@@ -145,15 +148,17 @@ export class App extends PageElement {
     if (text) this.spoken = { serial, text };
     // However many batches arrive, the page is drawn once in a frame. A new field is rare, and the composer needs it now.
     if (before !== chat.fields) this.requestUpdate();
-    else if (!this.isFrameDue) this.drawInNextFrame();
+    else if (!this.isFrameDue) this.drawSoon(size > BURST.bytes ? BURST.pauseMs : 0);
   }
 
-  private drawInNextFrame(): void {
-    this.isFrameDue = true;
-    requestAnimationFrame(() => {
+  private drawSoon(pauseMs: number): void {
+    const draw = (): void => {
       this.isFrameDue = false;
       this.requestUpdate();
-    });
+    };
+    this.isFrameDue = true;
+    if (pauseMs > 0) setTimeout(draw, pauseMs);
+    else requestAnimationFrame(draw);
   }
 
   private async focusOn(target: 'composer' | 'find' | 'request'): Promise<void> {

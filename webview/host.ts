@@ -6,14 +6,15 @@ declare function acquireVsCodeApi(): { postMessage(message: ViewMessage): void; 
 const api = acquireVsCodeApi();
 let shownChatId = '';
 
-export function listen(onMessage: (message: HostMessage) => void): void {
-  window.addEventListener('message', ({ data }: MessageEvent<HostMessage>) => {
+export function listen(onMessage: (message: HostMessage, bytes: number) => void): void {
+  window.addEventListener('message', (event: MessageEvent<Uint8Array>) => {
+    const data = JSON.parse(new TextDecoder().decode(event.data)) as HostMessage;
     if (data.type === 'snapshot') {
       shownChatId = data.chat.fields.id;
       // An editor tab is restored from this after a reload.
       api.setState({ chatId: shownChatId });
     }
-    onMessage(data);
+    onMessage(data, event.data.length);
   });
 }
 

@@ -5,6 +5,7 @@ import { ROOT } from './project';
 const LAZY: Record<string, string> = {
   './editor/skillet': './editor.js',
   './authoring/language-client': './language-client.js',
+  './languages': './languages.js',
 };
 
 const lazyBundles: Plugin = {
@@ -13,7 +14,7 @@ const lazyBundles: Plugin = {
     build.onResolve({ filter: /^\.\// }, ({ path }) => (LAZY[path] ? { path: LAZY[path], external: true } : undefined)),
 };
 
-export function bundles(mode: 'release' | 'debug'): BuildOptions[] {
+export function bundles(mode: 'release' | 'profile' | 'debug'): BuildOptions[] {
   const common = {
     absWorkingDir: ROOT,
     bundle: true,
@@ -44,10 +45,10 @@ export function bundles(mode: 'release' | 'debug'): BuildOptions[] {
     { ...node, entryPoints: { cli: 'src/cli/main.ts' }, banner: { js: '#!/usr/bin/env node' } },
     {
       ...common,
-      entryPoints: ['webview/main.ts'],
+      entryPoints: { main: 'webview/main.ts', languages: 'webview/markdown/languages.ts' },
       outdir: 'dist/webview',
       format: 'esm',
-      splitting: true,
+      plugins: [lazyBundles],
       target: 'es2022',
       // Inline, so that no icon appears later than its text.
       loader: { '.ttf': 'dataurl' },

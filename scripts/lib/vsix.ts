@@ -24,10 +24,10 @@ function notices(inputs: string[]): string {
 }
 
 /** Writes the release bundles to dist/, and the VSIX to the project's root and, for the npm package, to dist/. */
-export async function buildVsix(): Promise<void> {
+export async function buildVsix(mode: 'release' | 'profile' = 'release'): Promise<void> {
   const dist = join(ROOT, 'dist');
   rmSync(dist, { recursive: true, force: true });
-  const results = await Promise.all(bundles('release').map((options) => build(options)));
+  const results = await Promise.all(bundles(mode).map((options) => build(options)));
   writeFileSync(
     join(dist, 'THIRD-PARTY-NOTICES.txt'),
     notices(results.flatMap(({ metafile }) => Object.keys(metafile?.inputs ?? {}))),

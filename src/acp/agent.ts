@@ -13,6 +13,16 @@ export class AgentFailure extends Error {
   }
 }
 
+/** Why we do not do what an agent asked. It becomes the JSON-RPC error of that name. */
+export class Refusal extends Error {
+  constructor(
+    readonly kind: 'resourceNotFound' | 'invalidParams' | 'invalidRequest' | 'internalError',
+    message: string,
+  ) {
+    super(message);
+  }
+}
+
 export interface AgentFacts {
   name: string;
   title?: string;

@@ -1,12 +1,11 @@
 import type { Failure } from '../core/session/state';
 import { reasonOf } from '../core/values';
 import { AgentFailure, type Agent } from './agent';
+import { v1Greeting, v2Greeting } from './greetings';
 import { limited } from './limits';
 import { negotiate, START_FAILED } from './negotiate';
 import type { ProtocolLog } from './protocol-log';
 import type { Transport } from './transport';
-import { attachV1, v1Greeting } from './v1';
-import { attachV2, v2Greeting } from './v2';
 
 export interface ConnectOptions {
   /** Resolves to a way to start or dial the agent, as often as negotiation needs. */
@@ -53,7 +52,10 @@ export function startAgent({
       return (current = limited(start()));
     };
     const { version, transport, openStream } = await negotiate(startUnlessStopped, greeting, protocolVersion);
-    const agent = await (version === 2 ? attachV2(openStream, greeting.v2) : attachV1(openStream, greeting.v1));
+    // The SDK builds its schemas as it loads, which would hold up the first sight of the chat.
+    const agent = await (version === 2
+      ? (await import('./v2')).attachV2(openStream, greeting.v2)
+      : (await import('./v1')).attachV1(openStream, greeting.v1));
     void agent.closed.then(async () => {
       isOver = true;
       void transport.stop();

@@ -3,31 +3,12 @@ import type { Stream } from '@agentclientprotocol/sdk/experimental/v2/unstable';
 import { createWebSocketStream, type WebSocketConstructor } from '@agentclientprotocol/sdk/experimental/ws-client';
 import { WebSocket } from 'ws';
 import { dig, reasonOf } from '../core/values';
+import { publicAddress, type Address } from './address';
 import { secretsIn, type ProtocolLog } from './protocol-log';
 import type { Transport } from './transport';
 
-export interface Address {
-  url: string;
-  headers: Record<string, string>;
-}
-
 /** A load balancer's cookie brings a reconnection back to the server that holds the sessions. */
 const cookieJars = new Map<string, MemoryAcpCookieStore>();
-
-export function isLoopback(url: string): boolean {
-  return /^(?:localhost|127(?:\.\d+){3}|\[::1\])$/.test(new URL(url).hostname);
-}
-
-/** Others on the network can read what goes to this address. */
-export function isExposed(url: string): boolean {
-  return /^(?:http|ws):$/.test(new URL(url).protocol) && !isLoopback(url);
-}
-
-/** Without the parts that may be credentials. */
-export function publicAddress(url: string): string {
-  const { protocol, host, pathname } = new URL(url);
-  return `${protocol}//${host}${pathname}`;
-}
 
 function openStream({ url, headers }: Address): Stream {
   const cookieStore = cookieJars.get(url) ?? new MemoryAcpCookieStore();

@@ -4,8 +4,16 @@ import * as v1 from '@agentclientprotocol/sdk/unstable';
 import type { acp, Block } from '../core/protocol';
 import type { Update } from '../core/session/update';
 import { dig, reasonOf } from '../core/values';
-import type { Agent, AgentFacts, Opening, SessionClient, SessionPage } from './agent';
-import { callOf, SessionRouter } from './session-router';
+import {
+  Refusal,
+  type Agent,
+  type AgentFacts,
+  type Call,
+  type Opening,
+  type SessionClient,
+  type SessionPage,
+} from './agent';
+import { callOf, SessionRouter, type RequestContext } from './session-router';
 import { liftPermission, MODE_OPTION, SessionLift } from './v1-lift';
 import { ServedServers, type DeclaredServer } from './mcp-servers';
 import type { OpenStream } from './negotiate';
@@ -14,28 +22,6 @@ import { signInMethods } from './sign-in-methods';
 /** Some agents answer `session/load` while they are still replaying, so a load is over when they fall quiet. */
 const REPLAY = { quietMs: 150, longestMs: 5000 };
 const TURN_OUTPUT = new Set(['agent_message_chunk', 'agent_thought_chunk', 'tool_call', 'plan', 'plan_update']);
-
-export function v1Greeting(
-  clientInfo: v1.Implementation,
-  sharesFiles: boolean,
-  isLocal: boolean,
-): v1.InitializeRequest {
-  return {
-    protocolVersion: 1,
-    clientInfo,
-    clientCapabilities: {
-      fs: { readTextFile: sharesFiles, writeTextFile: sharesFiles },
-      terminal: sharesFiles,
-      elicitation: { form: {}, url: {} },
-      auth: { terminal: isLocal },
-      // The form of it from before it was in the protocol, which some agents still look for.
-      _meta: { 'terminal-auth': isLocal },
-      plan: {},
-      subagents: {},
-      session: { compaction: {}, cursors: {}, notices: {}, promptSuggestions: {}, configOptions: { boolean: {} } },
-    },
-  };
-}
 
 function factsOf({ agentInfo, agentCapabilities: capabilities, authMethods }: v1.InitializeResponse): AgentFacts {
   const {
@@ -263,17 +249,50 @@ function toV1Server(server: DeclaredServer): v1.McpServer {
 }
 
 function serveFilesAndTerminals(app: v1.ClientApp, router: SessionRouter): void {
-  const of = ({ sessionId }: { sessionId: string }): SessionClient => router.client(sessionId);
+  const serve =
+    <Params extends { sessionId: string }, Result>(
+      handle: (client: SessionClient, params: Params, call: Call) => Result | Promise<Result>,
+    ) =>
+    async (context: RequestContext & { params: Params }): Promise<Result> => {
+      try {
+        return await handle(router.client(context.params.sessionId), context.params, callOf(context));
+      } catch (error) {
+        if (!(error instanceof Refusal)) throw error;
+        const { kind, message } = error;
+        throw kind === 'resourceNotFound'
+          ? v1.RequestError.resourceNotFound(message)
+          : v1.RequestError[kind](undefined, message);
+      }
+    };
   app
-    .onRequest('fs/read_text_file', async (context) => ({
-      content: await of(context.params).files.read(context.params, callOf(context)),
-    }))
-    .onRequest('fs/write_text_file', (context) => of(context.params).files.write(context.params, callOf(context)))
-    .onRequest('terminal/create', ({ params }) => ({ terminalId: of(params).terminals.create(params) }))
-    .onRequest('terminal/output', ({ params }) => of(params).terminals.output(params.terminalId))
-    .onRequest('terminal/wait_for_exit', ({ params }) => of(params).terminals.waitForExit(params.terminalId))
-    .onRequest('terminal/kill', ({ params }) => of(params).terminals.kill(params.terminalId))
-    .onRequest('terminal/release', ({ params }) => of(params).terminals.release(params.terminalId));
+    .onRequest(
+      'fs/read_text_file',
+      serve(async ({ files }, params, call) => ({ content: await files.read(params, call) })),
+    )
+    .onRequest(
+      'fs/write_text_file',
+      serve(({ files }, params, call) => files.write(params, call)),
+    )
+    .onRequest(
+      'terminal/create',
+      serve(({ terminals }, params) => ({ terminalId: terminals.create(params) })),
+    )
+    .onRequest(
+      'terminal/output',
+      serve(({ terminals }, { terminalId }) => terminals.output(terminalId)),
+    )
+    .onRequest(
+      'terminal/wait_for_exit',
+      serve(({ terminals }, { terminalId }) => terminals.waitForExit(terminalId)),
+    )
+    .onRequest(
+      'terminal/kill',
+      serve(({ terminals }, { terminalId }) => terminals.kill(terminalId)),
+    )
+    .onRequest(
+      'terminal/release',
+      serve(({ terminals }, { terminalId }) => terminals.release(terminalId)),
+    );
 }
 
 export async function attachV1(openStream: OpenStream, greeting: v1.InitializeRequest): Promise<Agent> {

@@ -8,18 +8,6 @@ import { ServedServers, type DeclaredServer } from './mcp-servers';
 import type { OpenStream } from './negotiate';
 import { signInMethods } from './sign-in-methods';
 
-export function v2Greeting(info: acp.Implementation, isLocal: boolean): acp.InitializeRequest {
-  return {
-    protocolVersion: 2,
-    info,
-    capabilities: {
-      ...(isLocal && { auth: { terminal: {} } }),
-      elicitation: { form: {}, url: {} },
-      session: { commands: { skill: {} }, promptSuggestions: {} },
-    },
-  };
-}
-
 function factsOf({ info, capabilities, authMethods }: acp.InitializeResponse): AgentFacts {
   const session = capabilities?.session;
   return {

@@ -1,10 +1,9 @@
-import type * as vscode from 'vscode';
 import type { ChatAction, HostMessage } from '../core/view';
 import type { Chat } from '../host/chat/chat';
 import type { Chats } from '../host/chats';
 import { ViewFeed } from '../host/view-feed';
 import { readViewMessage } from '../host/view-messages';
-import { loadPage } from './page';
+import type { Page } from './page';
 
 export type ActionHandler = (action: ChatAction, chat: Chat, view: ChatView) => void;
 type Standing = Extract<HostMessage, { type: 'tabs' | 'offers' }>;
@@ -14,29 +13,23 @@ type FocusTarget = Extract<HostMessage, { type: 'focus' }>['on'];
 export class ChatView {
   chat?: Chat;
   private readonly feed = new ViewFeed((message) => this.post(message));
-  private isReady = false;
   private isVisible = false;
   private readonly standing = new Map<string, Standing>();
   private wantedFocus?: FocusTarget;
   private stopWatching?: () => void;
 
   constructor(
-    private readonly webview: vscode.Webview,
-    extensionUri: vscode.Uri,
+    private readonly page: Page,
     private readonly chats: Chats,
     onAction: ActionHandler,
   ) {
-    webview.onDidReceiveMessage((raw: unknown) => {
+    page.webview.onDidReceiveMessage((raw: unknown) => {
       const message = readViewMessage(raw);
-      if (message?.type === 'ready') {
-        this.isReady = true;
-        this.restartFeed();
-      }
+      if (message?.type === 'ready') this.restartFeed();
       // The action names its chat, because the view may have been told to show another one in the meantime.
       const chat = message?.type === 'action' ? chats.get(message.chatId) : undefined;
       if (chat && message?.type === 'action') onAction(message.action, chat, this);
     });
-    loadPage(webview, extensionUri);
   }
 
   show(chat: Chat | undefined): void {
@@ -63,12 +56,14 @@ export class ChatView {
   }
 
   focus(on: FocusTarget): void {
-    this.wantedFocus = this.isReady && this.isVisible ? undefined : on;
+    this.wantedFocus = this.page.isReady && this.isVisible ? undefined : on;
     if (!this.wantedFocus) this.post({ type: 'focus', on });
   }
 
   post(message: HostMessage): void {
-    if (this.isReady && this.isVisible) this.webview.postMessage(message).then(undefined, () => undefined);
+    if (!this.page.isReady || !this.isVisible) return;
+    // The editor passes bytes on as they are. An object it would walk, and then turn into JSON twice over.
+    this.page.webview.postMessage(new TextEncoder().encode(JSON.stringify(message))).then(undefined, () => undefined);
   }
 
   private restartFeed(): void {
@@ -80,7 +75,7 @@ export class ChatView {
     this.stopWatching = this.chats.watch(chat);
     // The agent starts with the view, so that its skills can be picked before the first message.
     if (chat.model.fields.connection.phase === 'offline') void chat.start();
-    if (!this.isReady) return;
+    if (!this.page.isReady) return;
     this.feed.start(chat.model);
     for (const message of this.standing.values()) this.post(message);
     if (this.wantedFocus) this.focus(this.wantedFocus);

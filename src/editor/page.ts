@@ -1,13 +1,20 @@
-import { randomUUID } from 'node:crypto';
 import * as vscode from 'vscode';
 
+export interface Page {
+  webview: vscode.Webview;
+  /** It has asked for a snapshot, perhaps before anything was there to answer. */
+  isReady: boolean;
+}
+
 /** The page may run our scripts and styles and show embedded media. It can reach nothing else. */
-export function loadPage(webview: vscode.Webview, extensionUri: vscode.Uri): void {
+export function loadPage(webview: vscode.Webview, extensionUri: vscode.Uri): Page {
+  const page = { webview, isReady: false };
+  webview.onDidReceiveMessage(() => (page.isReady = true));
   const folder = vscode.Uri.joinPath(extensionUri, 'dist', 'webview');
   const address = (name: string): string => webview.asWebviewUri(vscode.Uri.joinPath(folder, name)).toString();
   const ours = webview.cspSource;
   // The toolkit probes for `:focus-visible` with an empty style element, and gives it the nonce in `csp-nonce`.
-  const nonce = randomUUID();
+  const nonce = crypto.randomUUID();
   const policy = `default-src 'none'; script-src ${ours}; style-src ${ours} 'nonce-${nonce}'; font-src data:; img-src data:; media-src data:`;
   webview.options = { enableScripts: true, localResourceRoots: [folder] };
   webview.html = `<!doctype html>
@@ -25,4 +32,5 @@ export function loadPage(webview: vscode.Webview, extensionUri: vscode.Uri): voi
     <script type="module" src="${address('main.js')}"></script>
   </body>
 </html>`;
+  return page;
 }

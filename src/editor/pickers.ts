@@ -1,7 +1,7 @@
 import { homedir } from 'node:os';
 import { basename } from 'node:path';
 import * as vscode from 'vscode';
-import { publicAddress } from '../acp/remote';
+import { publicAddress } from '../acp/address';
 import type { ConfigOption } from '../core/session/state';
 import type { Chat } from '../host/chat/chat';
 import { agentTitle, DEMO_AGENT_ID, type Settings } from '../host/settings';

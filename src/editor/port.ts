@@ -8,7 +8,7 @@ import { isUnsaved, readText, writeText } from './documents';
 import { editorQueries } from './queries';
 import type { Secrets } from './secrets';
 
-const LOG_BATCH_MS = 100;
+const LOG_BATCH_MS = 500;
 
 /** One of our bundles, run by the editor's own Node, so that it needs nothing installed. */
 export function bundledProgram({ extensionPath }: vscode.ExtensionContext, name: string, ...args: string[]): Program {

@@ -5,6 +5,7 @@ import type { Chats } from '../host/chats';
 import { Emitter } from '../host/emitter';
 import { ChatView, type ActionHandler } from './chat-view';
 import { CHAT_PANEL, CHAT_VIEW } from './names';
+import { loadPage, type Page } from './page';
 
 const OPEN_CHATS = { key: 'openChats', format: 1 };
 
@@ -66,8 +67,8 @@ export class Views {
     return view?.showsChat === true && view.chat === chat;
   }
 
-  resolveSidebar(host: vscode.WebviewView): void {
-    const view = this.createView(host.webview);
+  resolveSidebar(host: vscode.WebviewView, page: Page): void {
+    const view = this.createView(page);
     this.sidebar = { view, host };
     host.onDidChangeVisibility(() => view.setVisible(host.visible));
     host.onDidDispose(() => {
@@ -121,8 +122,8 @@ export class Views {
     return (this.panels.get(chat) ?? this.sidebar)?.view;
   }
 
-  private createView(webview: vscode.Webview): ChatView {
-    return new ChatView(webview, this.context.extensionUri, this.chats, (action, chat, view) => {
+  private createView(page: Page): ChatView {
+    return new ChatView(page, this.chats, (action, chat, view) => {
       this.use(view === this.sidebar?.view ? undefined : view.chat);
       this.onAction(action, chat, view);
     });
@@ -135,7 +136,7 @@ export class Views {
   }
 
   private attachPanel(host: vscode.WebviewPanel, chat: Chat): void {
-    const view = this.createView(host.webview);
+    const view = this.createView(loadPage(host.webview, this.context.extensionUri));
     this.panels.set(chat, { view, host });
     const icon = (theme: string): vscode.Uri =>
       vscode.Uri.joinPath(this.context.extensionUri, 'media', `tab-${theme}.svg`);

@@ -1,6 +1,6 @@
 // What Check Agent shows. It is meant for a bug report, so it holds no secret, no account and no home folder.
 import { findCommand } from '../acp/find-command';
-import { publicAddress } from '../acp/remote';
+import { publicAddress } from '../acp/address';
 import { commandLine } from '../core/command-line';
 import { dialectOf } from '../core/skills/dialects';
 import { groupBy, reasonOf } from '../core/values';

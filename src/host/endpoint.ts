@@ -1,6 +1,6 @@
 // From an agent's settings to something that can be started or dialled.
 import { secretsIn, type ProtocolLog } from '../acp/protocol-log';
-import { isExposed, publicAddress, remoteTransport, type Address } from '../acp/remote';
+import { isExposed, publicAddress, type Address } from '../acp/address';
 import { stdioTransport, type Launch } from '../acp/stdio';
 import type { Transport } from '../acp/transport';
 import type { EditorPort } from './editor-port';
@@ -51,6 +51,7 @@ export async function transportFor(
   log: ProtocolLog,
 ): Promise<() => Transport> {
   const secret = secretLookUp(editor, (values) => log.addSecrets(values));
-  if ('url' in settings) return remoteTransport(await resolveAddress(settings, editor, secret), log);
+  if ('url' in settings)
+    return (await import('../acp/remote')).remoteTransport(await resolveAddress(settings, editor, secret), log);
   return stdioTransport(await resolveProgram(settings, cwd, secret), log);
 }

@@ -1,6 +1,6 @@
 import { isAbsolute, resolve } from 'node:path';
 import * as z from 'zod';
-import type { Address } from '../acp/remote';
+import type { Address } from '../acp/address';
 import { isAbsolutePath, type Filesystem } from '../core/paths';
 import { isRecord } from '../core/values';
 import { describeIssue, namedWords, words } from './user-json';

@@ -2,9 +2,10 @@ import { pushPatch, type Patch } from '../core/session/patches';
 import type { HostMessage } from '../core/view';
 import type { ChatModel } from './chat/model';
 
-const FRAME_MS = 16;
+/** A remote window reads about one message in each frame, so more than this many would pile up. */
+const BATCH_MS = 33;
 
-/** Feeds one view with one chat: a snapshot, then numbered patches, at most one batch in each frame. */
+/** Feeds one view with one chat: a snapshot, then numbered patches, in batches. */
 export class ViewFeed {
   private serial = 0;
   private batch: Patch[] = [];
@@ -21,7 +22,7 @@ export class ViewFeed {
       pushPatch(this.batch, patch);
       // Recording the turn's changes starts processes, and its last words must not wait behind that.
       if (patch.op === 'set' && patch.fields.turn === 'idle') queueMicrotask(() => this.flush());
-      this.timer ??= setTimeout(() => this.flush(), Math.max(0, this.flushedAt + FRAME_MS - performance.now()));
+      this.timer ??= setTimeout(() => this.flush(), Math.max(0, this.flushedAt + BATCH_MS - performance.now()));
     });
   }
 

@@ -112,7 +112,14 @@ const HANDLERS = {
     return { sessionId };
   },
   'session/list': () => ({
-    sessions: [{ sessionId: `rows 5000 replay${Date.now()}`, title: 'From the agent', cwd: process.cwd() }],
+    sessions: [
+      {
+        sessionId: `rows 5000 replay${Date.now()}`,
+        title: 'From the agent',
+        cwd: process.cwd(),
+        updatedAt: new Date().toISOString(),
+      },
+    ],
   }),
   'session/load': replay,
   'session/resume': (params) => (params.replayFrom ? replay(params) : {}),

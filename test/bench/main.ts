@@ -4,7 +4,7 @@ import { cpus } from 'node:os';
 import { join } from 'node:path';
 import { setTimeout as delay } from 'node:timers/promises';
 import { ROOT, VSIX } from '../../scripts/lib/project';
-import { median, Rig } from './rig';
+import { median, Rig, WATCH_FOR_BOX } from './rig';
 import { makeFiles, timeSnapshots } from './snapshots';
 
 const RUNS = Number(process.env.BENCH_RUNS ?? 5);
@@ -74,10 +74,10 @@ const PARTS = {
     const open = (side, id, focus) => async () => {
       await rig.load();
       const activation = await rig.probe('activate', id);
+      const shown = rig.editor.page.evaluate<number>(WATCH_FOR_BOX);
       const start = Date.now();
-      void rig.command(focus);
-      await rig.pageOf(side).box.evaluate(() => new Promise(requestAnimationFrame));
-      const total = activation + Date.now() - start;
+      await rig.command(focus);
+      const total = activation + (await shown) - start;
       await delay(500);
       return { activation, total };
     };
@@ -226,10 +226,8 @@ try {
   for (const name of chosen) {
     await rig.load();
     // These two load new windows, and so new extension hosts.
-    const profile = process.env.BENCH_PROFILE && name !== 'activation' && name !== 'typing' && join(ROOT, 'test-results', `${name}.cpuprofile`);
-    if (profile) await rig.probe('startProfile');
-    await PARTS[name]();
-    if (profile) await rig.probe('saveProfile', profile);
+    const isProfiled = process.env.BENCH_PROFILE && name !== 'activation' && name !== 'typing';
+    await (isProfiled ? rig.profiled(join(ROOT, 'test-results', name), PARTS[name]) : PARTS[name]());
   }
   console.log(`\n${misses} targets missed`);
   process.exitCode = Number(misses > 0);

@@ -1,8 +1,8 @@
 // The editor with Skillet, the baseline and the probe, and the ways to time what their pages show.
 import { once } from 'node:events';
-import { cpSync, readFileSync, writeFileSync } from 'node:fs';
+import { cpSync, mkdirSync, readFileSync, writeFileSync } from 'node:fs';
 import { createServer } from 'node:net';
-import { join } from 'node:path';
+import { dirname, join } from 'node:path';
 import { createInterface } from 'node:readline';
 import { setTimeout as delay } from 'node:timers/promises';
 import { ROOT } from '../../scripts/lib/project';
@@ -43,6 +43,17 @@ const TIME_KEYS = `(untilAnswered) => {
   };
   window.onkeydown = ({ timeStamp }) => void requestAnimationFrame(() => frame(timeStamp));
 }`;
+
+/** Runs in the window, whose webviews have its origin in code-server. Playwright's own waits poll too coarsely. */
+export const WATCH_FOR_BOX = `new Promise((resolve) => {
+  const inside = (page, selector) => page?.querySelector(selector)?.contentDocument;
+  const look = () => {
+    const box = inside(inside(document, 'iframe.webview'), '#active-frame')?.querySelector('[aria-label=Message]');
+    if (box) requestAnimationFrame(() => resolve(Date.now()));
+    else setTimeout(look, 5);
+  };
+  look();
+})`;
 
 async function inPage(page: ChatPage, expression: string): Promise<any> {
   return (await (await page.frame.locator('body').elementHandle()).ownerFrame()).evaluate(expression);
@@ -162,6 +173,17 @@ export class Rig {
       await delay(90 + ((index * 7) % 23));
     }
     return median(await inPage(page, 'window.keyTimes'));
+  }
+
+  /** Writes a CPU profile of the extension host, and one of the window with its webviews. */
+  async profiled(stem, task) {
+    const session = await this.editor.page.context().newCDPSession(this.editor.page);
+    await session.send('Profiler.enable');
+    await Promise.all([session.send('Profiler.start'), this.probe('startProfile')]);
+    await task();
+    mkdirSync(dirname(stem), { recursive: true });
+    writeFileSync(`${stem}-page.cpuprofile`, JSON.stringify((await session.send('Profiler.stop')).profile));
+    await this.probe('saveProfile', `${stem}-host.cpuprofile`);
   }
 
   async stop() {

@@ -167,11 +167,15 @@ export class Transcript extends PageElement {
     return scrollHeight - scrollTop - clientHeight;
   }
 
-  /** After a burst, only what fills the screen is drawn. A steady stream lets the window grow to its full size. */
+  /** After a burst, only what fills the screen is drawn. A steady stream keeps a little more. */
   private startAtEnd(): Spot {
     const { layout, start } = this;
     const least = stepBack(layout, { row: layout.rowCount, part: 0 }, screenful());
-    const most = stepBack(layout, least, Math.max(0, WINDOW.size - screenful()));
+    const most = stepBack(
+      layout,
+      least,
+      this.chat.fields.turn === 'idle' ? WINDOW.size - screenful() : WINDOW.step / 2,
+    );
     if (order(least, start) < 0 || order(this.shown.at(-1) ?? TOP, least) < 0) return least;
     return order(start, most) < 0 ? most : start;
   }

@@ -1,7 +1,7 @@
 import { stat } from 'node:fs/promises';
 import { basename, isAbsolute, resolve } from 'node:path';
-import { RequestError, type ReadTextFileRequest, type WriteTextFileRequest } from '@agentclientprotocol/sdk/unstable';
-import type { Call, ClientFiles } from '../../acp/agent';
+import type { ReadTextFileRequest, WriteTextFileRequest } from '@agentclientprotocol/sdk/unstable';
+import { Refusal, type Call, type ClientFiles } from '../../acp/agent';
 import { toLocalPath } from '../../core/paths';
 import { fragmentsBetween } from '../../core/review/reports';
 import { dialectOf } from '../../core/skills/dialects';
@@ -34,10 +34,10 @@ export class EditorFiles implements ClientFiles {
     const path = await this.admit(agentPath, 'Read', call);
     const facts = await stat(path).catch(() => undefined);
     if (!facts && dialectOf(this.model.fields.catalog.agentName).readsBeforeCreating) return '';
-    if (!facts) throw RequestError.resourceNotFound(agentPath);
-    if (!facts.isFile()) throw RequestError.invalidParams(undefined, `${agentPath} is not a file`);
+    if (!facts) throw new Refusal('resourceNotFound', agentPath);
+    if (!facts.isFile()) throw new Refusal('invalidParams', `${agentPath} is not a file`);
     if (facts.size > LARGEST_ATTACHMENT) {
-      throw RequestError.invalidParams(undefined, `${agentPath} is larger than ${LARGEST_ATTACHMENT / 2 ** 20} MiB`);
+      throw new Refusal('invalidParams', `${agentPath} is larger than ${LARGEST_ATTACHMENT / 2 ** 20} MiB`);
     }
     const text = await this.editor.readText(path).catch(rethrow);
     this.remember(path, text);
@@ -82,17 +82,14 @@ export class EditorFiles implements ClientFiles {
   /** The local path to use, once it is known to be inside the session's roots or the user has agreed. */
   private async admit(agentPath: string, verb: 'Read' | 'Write', call: Call): Promise<string> {
     const local = toLocalPath(agentPath, this.model.fields.filesystem) ?? '';
-    if (!isAbsolute(local)) throw RequestError.invalidParams(undefined, `${agentPath} is not an absolute path`);
+    if (!isAbsolute(local)) throw new Refusal('invalidParams', `${agentPath} is not an absolute path`);
     const { destination, isInside } = await locate(local, this.roots()).catch(rethrow);
     if (isInside) return resolve(local);
     if (await this.requests.askConsent(`${verb} a file outside the workspace?`, destination, call)) return destination;
-    throw RequestError.invalidParams(
-      undefined,
-      `the user did not allow access to ${agentPath}, which is outside the workspace`,
-    );
+    throw new Refusal('invalidParams', `the user did not allow access to ${agentPath}, which is outside the workspace`);
   }
 }
 
 function rethrow(error: unknown): never {
-  throw RequestError.internalError(undefined, reasonOf(error));
+  throw new Refusal('internalError', reasonOf(error));
 }

@@ -1,13 +1,12 @@
 import { randomUUID } from 'node:crypto';
 import { existsSync } from 'node:fs';
 import { isAbsolute } from 'node:path';
-import {
-  RequestError,
-  type CreateTerminalRequest,
-  type TerminalExitStatus,
-  type TerminalOutputResponse,
+import type {
+  CreateTerminalRequest,
+  TerminalExitStatus,
+  TerminalOutputResponse,
 } from '@agentclientprotocol/sdk/unstable';
-import type { ClientTerminals } from '../../acp/agent';
+import { Refusal, type ClientTerminals } from '../../acp/agent';
 import { ProcessTree } from '../../acp/process-tree';
 import { toLocalPath } from '../../core/paths';
 import { commandLine } from '../../core/command-line';
@@ -70,15 +69,12 @@ export class CommandTerminals implements ClientTerminals {
 
   create({ sessionId, command, args = [], env = [], cwd, outputByteLimit }: CreateTerminalRequest): string {
     if ([...this.terminals.values()].filter(({ exitStatus }) => !exitStatus).length >= TERMINAL_LIMITS.running) {
-      throw RequestError.invalidRequest(undefined, `at most ${TERMINAL_LIMITS.running} terminals can run in one chat`);
+      throw new Refusal('invalidRequest', `at most ${TERMINAL_LIMITS.running} terminals can run in one chat`);
     }
     if (this.terminals.size >= TERMINAL_LIMITS.unreleased)
-      throw RequestError.invalidRequest(
-        undefined,
-        `at most ${TERMINAL_LIMITS.unreleased} terminals can wait to be released`,
-      );
+      throw new Refusal('invalidRequest', `at most ${TERMINAL_LIMITS.unreleased} terminals can wait to be released`);
     const folder = (cwd && toLocalPath(cwd, this.model.fields.filesystem)) || this.model.fields.cwd;
-    if (!existsSync(folder)) throw RequestError.invalidParams(undefined, `the folder ${folder} does not exist`);
+    if (!existsSync(folder)) throw new Refusal('invalidParams', `the folder ${folder} does not exist`);
     // Agents send a whole shell line as `command`. With arguments, or as the path of a program, it is literal.
     const shell = args.length === 0 && !(isAbsolute(command) && existsSync(command));
     const extra = Object.fromEntries(env.map(({ name, value }) => [name, value]));
@@ -142,7 +138,7 @@ export class CommandTerminals implements ClientTerminals {
 
   private find(terminalId: string): Terminal {
     const terminal = this.terminals.get(terminalId);
-    if (!terminal) throw RequestError.resourceNotFound(`terminal ${terminalId}`);
+    if (!terminal) throw new Refusal('resourceNotFound', `terminal ${terminalId}`);
     return terminal;
   }
 }

@@ -7,7 +7,7 @@ import type { AgentFacts } from '../../acp/agent';
 import { findCommand } from '../../acp/find-command';
 import type { NameAndValue, OutsideServer } from '../../acp/mcp-servers';
 import { secretsIn } from '../../acp/protocol-log';
-import { isExposed, isLoopback } from '../../acp/remote';
+import { isExposed, isLoopback } from '../../acp/address';
 import { isAbsolutePath, toAgentPath } from '../../core/paths';
 import { dialectOf } from '../../core/skills/dialects';
 import { dig, digText, isRecord, reasonOf } from '../../core/values';
