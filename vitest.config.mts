@@ -1,42 +1,29 @@
 import { defineConfig } from 'vitest/config';
 
 const slow = { hookTimeout: 180_000, expect: { poll: { timeout: 20_000 } } };
+/** These mostly wait for other processes, so they run side by side even on two cores. */
+const together = { maxWorkers: 3, sequence: { groupOrder: 0 } };
+/** An editor and a browser keep two cores busy, so these files take turns. */
+const inTurn = { fileParallelism: false, sequence: { groupOrder: 1 } };
+
+const project = (name: string, options: object): object => ({
+  test: { name, include: [`test/${name}/**/*.test.ts`], ...options },
+});
 
 export default defineConfig({
   test: {
     projects: [
-      { test: { name: 'unit', include: ['test/unit/**/*.test.ts'], testTimeout: 60_000, sequence: { groupOrder: 0 } } },
-      {
-        test: {
-          name: 'protocol',
-          include: ['test/protocol/**/*.test.ts'],
-          ...slow,
-          testTimeout: 60_000,
-          sequence: { groupOrder: 0 },
-        },
-      },
-      // An editor and a browser keep two cores busy, so these files take turns.
-      {
-        test: {
-          name: 'editor',
-          include: ['test/editor/**/*.test.ts'],
-          ...slow,
-          testTimeout: 120_000,
-          fileParallelism: false,
-          sequence: { groupOrder: 1 },
-        },
-      },
-      {
-        test: {
-          name: 'agents',
-          include: ['test/agents/**/*.test.ts'],
-          hookTimeout: 180_000,
-          expect: { poll: { timeout: 90_000 } },
-          testTimeout: 240_000,
-          fileParallelism: false,
-          sequence: { groupOrder: 2 },
-        },
-      },
+      project('unit', { ...together, testTimeout: 60_000 }),
+      project('protocol', { ...together, ...slow, testTimeout: 60_000 }),
+      project('limits', {
+        ...together,
+        ...slow,
+        testTimeout: 30_000,
+        execArgv: ['--max-old-space-size=512', '--expose-gc'],
+      }),
+      project('package', { ...together, ...slow, testTimeout: 400_000 }),
+      project('editor', { ...inTurn, ...slow, testTimeout: 120_000 }),
+      project('agents', { ...inTurn, ...slow, expect: { poll: { timeout: 90_000 } }, testTimeout: 240_000 }),
     ],
   },
 });

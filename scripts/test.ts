@@ -1,17 +1,29 @@
 // Every check. Arguments go to Vitest, so `npm test -- delivery` runs the tests in files of that name.
 import { succeeds } from './lib/project';
 import { chromiumPath, codeServerCommand } from './lib/tools';
-import { finish, runVitest } from './lib/vitest';
+import { finish, runVitest, testFilesOf } from './lib/vitest';
 import { buildVsix } from './lib/vsix';
+
+const ANYWHERE = ['unit', 'protocol', 'limits'];
+const WITH_EDITOR = ['package', 'editor'];
 
 const checks = [
   succeeds('prettier', ['--check', '--log-level', 'warn', '.']),
   succeeds('oxlint', ['--type-aware', '--deny-warnings']),
   ...['src/core', 'src', 'webview', 'scripts'].map((project) => succeeds('tsc', ['--project', project])),
 ];
-codeServerCommand();
-chromiumPath();
+// code-server has no build for Windows.
+const leftOut = process.platform === 'win32' ? WITH_EDITOR.flatMap(testFilesOf) : [];
+if (leftOut.length > 0) console.log(`These need code-server, and count as skipped: ${leftOut.join(', ')}`);
+else {
+  codeServerCommand();
+  chromiumPath();
+}
 await buildVsix();
-const tests = runVitest(['unit', 'protocol', 'editor']);
+const tests = runVitest(leftOut.length > 0 ? ANYWHERE : [...ANYWHERE, ...WITH_EDITOR]);
 const failedChecks = checks.filter((isClean) => !isClean).length;
-finish({ ...tests, passed: tests.passed + checks.length - failedChecks, failed: tests.failed + failedChecks });
+finish({
+  passed: tests.passed + checks.length - failedChecks,
+  failed: tests.failed + failedChecks,
+  skipped: tests.skipped + leftOut.length,
+});

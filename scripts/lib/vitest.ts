@@ -1,4 +1,4 @@
-import { existsSync, readFileSync, rmSync } from 'node:fs';
+import { existsSync, readdirSync, readFileSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
 import { ROOT, succeeds } from './project';
 
@@ -6,6 +6,10 @@ export interface Tally {
   passed: number;
   failed: number;
   skipped: number;
+}
+
+export function testFilesOf(project: string): string[] {
+  return readdirSync(join(ROOT, 'test', project)).filter((name) => name.endsWith('.test.ts'));
 }
 
 /** Runs some of the projects in vitest.config.mts, after `wrapper` if there is one. */

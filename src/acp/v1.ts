@@ -4,16 +4,9 @@ import * as v1 from '@agentclientprotocol/sdk/unstable';
 import type { acp, Block } from '../core/protocol';
 import type { Update } from '../core/session/update';
 import { dig, reasonOf } from '../core/values';
-import {
-  Refusal,
-  type Agent,
-  type AgentFacts,
-  type Call,
-  type Opening,
-  type SessionClient,
-  type SessionPage,
-} from './agent';
-import { callOf, SessionRouter, type RequestContext } from './session-router';
+import type { Agent, AgentFacts, Opening, SessionClient, SessionPage } from './agent';
+import { SessionRouter } from './session-router';
+import { serveFilesAndTerminals } from './v1-files-and-terminals';
 import { liftPermission, MODE_OPTION, SessionLift } from './v1-lift';
 import { ServedServers, type DeclaredServer } from './mcp-servers';
 import type { OpenStream } from './negotiate';
@@ -246,53 +239,6 @@ function toV1Server(server: DeclaredServer): v1.McpServer {
   if (server.type !== 'stdio') return server as v1.McpServer;
   const { name, command, args, env } = server;
   return { name, command, args, env };
-}
-
-function serveFilesAndTerminals(app: v1.ClientApp, router: SessionRouter): void {
-  const serve =
-    <Params extends { sessionId: string }, Result>(
-      handle: (client: SessionClient, params: Params, call: Call) => Result | Promise<Result>,
-    ) =>
-    async (context: RequestContext & { params: Params }): Promise<Result> => {
-      try {
-        return await handle(router.client(context.params.sessionId), context.params, callOf(context));
-      } catch (error) {
-        if (!(error instanceof Refusal)) throw error;
-        const { kind, message } = error;
-        throw kind === 'resourceNotFound'
-          ? v1.RequestError.resourceNotFound(message)
-          : v1.RequestError[kind](undefined, message);
-      }
-    };
-  app
-    .onRequest(
-      'fs/read_text_file',
-      serve(async ({ files }, params, call) => ({ content: await files.read(params, call) })),
-    )
-    .onRequest(
-      'fs/write_text_file',
-      serve(({ files }, params, call) => files.write(params, call)),
-    )
-    .onRequest(
-      'terminal/create',
-      serve(({ terminals }, params) => ({ terminalId: terminals.create(params) })),
-    )
-    .onRequest(
-      'terminal/output',
-      serve(({ terminals }, { terminalId }) => terminals.output(terminalId)),
-    )
-    .onRequest(
-      'terminal/wait_for_exit',
-      serve(({ terminals }, { terminalId }) => terminals.waitForExit(terminalId)),
-    )
-    .onRequest(
-      'terminal/kill',
-      serve(({ terminals }, { terminalId }) => terminals.kill(terminalId)),
-    )
-    .onRequest(
-      'terminal/release',
-      serve(({ terminals }, { terminalId }) => terminals.release(terminalId)),
-    );
 }
 
 export async function attachV1(openStream: OpenStream, greeting: v1.InitializeRequest): Promise<Agent> {

@@ -60,10 +60,12 @@ export class ChatView {
     if (!this.wantedFocus) this.post({ type: 'focus', on });
   }
 
-  post(message: HostMessage): void {
-    if (!this.page.isReady || !this.isVisible) return;
+  post(message: HostMessage): number {
+    if (!this.page.isReady || !this.isVisible) return 0;
     // The editor passes bytes on as they are. An object it would walk, and then turn into JSON twice over.
-    this.page.webview.postMessage(new TextEncoder().encode(JSON.stringify(message))).then(undefined, () => undefined);
+    const bytes = new TextEncoder().encode(JSON.stringify(message));
+    this.page.webview.postMessage(bytes).then(undefined, () => undefined);
+    return bytes.length;
   }
 
   private restartFeed(): void {

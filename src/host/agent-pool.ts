@@ -1,6 +1,8 @@
 import { startAgent, type AgentRun } from '../acp/connect';
 import { ProtocolLog } from '../acp/protocol-log';
+import type { Failure } from '../core/session/state';
 import type { EditorPort } from './editor-port';
+import { Emitter } from './emitter';
 import { agentSettings, type AgentSettings } from './settings';
 import { transportFor } from './endpoint';
 
@@ -12,6 +14,8 @@ export interface Lease {
   mask: (text: string) => string;
   /** Adds to those secrets. */
   hide: (secrets: string[]) => void;
+  /** The listener goes with the lease. One that waited on `run.ended` would be kept for as long as the agent runs. */
+  onEnded(listener: (failure: Failure) => void): void;
   release(): void;
 }
 
@@ -20,6 +24,7 @@ interface Running {
   run: AgentRun;
   log: ProtocolLog;
   leases: number;
+  ended: Emitter<Failure>;
 }
 
 /** One process for each agent, shared by its chats. */
@@ -40,7 +45,9 @@ export class AgentPool {
     const running = this.current.get(key) ?? this.start(key, agentId, settings, cwd);
     running.leases++;
     let isHeld = true;
+    let stopListening: (() => void) | undefined;
     const release = (): void => {
+      stopListening?.();
       if (isHeld && --running.leases === 0) void this.stop(running);
       isHeld = false;
     };
@@ -49,6 +56,7 @@ export class AgentPool {
       settings,
       mask: (text) => running.log.mask(text),
       hide: (secrets) => running.log.addSecrets(secrets),
+      onEnded: (listener) => (stopListening = running.ended.on(listener)),
       release,
     };
   }
@@ -70,12 +78,13 @@ export class AgentPool {
       clientVersion: this.clientVersion,
       log,
     });
-    const running = { agentId, run, log, leases: 0 };
+    const running = { agentId, run, log, leases: 0, ended: new Emitter<Failure>() };
     this.current.set(key, running);
     this.alive.add(running);
     const retire = (): Promise<void> => this.stop(running);
     run.ready.catch(retire);
     void run.ended.then(retire);
+    void run.ended.then((failure) => running.ended.emit(failure));
     return running;
   }
 

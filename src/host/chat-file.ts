@@ -13,12 +13,13 @@ import {
 } from 'node:fs';
 import { randomUUID } from 'node:crypto';
 import { join } from 'node:path';
-import { ChatState, pushPatch, set, type Patch } from '../core/session/patches';
+import { PatchBatch } from '../core/session/patch-batch';
+import { ChatState, set, type Patch } from '../core/session/patches';
 import { initialFields, type ChatFields, type SavedFields } from '../core/session/state';
 import { dig, isRecord } from '../core/values';
 import { isSaved, isSoundField, isSoundPatch } from './chat-schema';
 
-export const CHAT_FORMAT = 1;
+const CHAT_FORMAT = 1;
 const WRITE_DELAY_MS = 200;
 /** A file is written afresh once its patches outweigh its snapshot by this much. */
 const SLACK = 1024 * 1024;
@@ -78,7 +79,7 @@ export interface FileVersion {
  * If both carry one chat on, each keeps its own copy.
  */
 export class ChatWriter {
-  private pending: Patch[] = [];
+  private readonly pending = new PatchBatch();
   private timer?: NodeJS.Timeout;
   private own?: { path: string; snapshotSize: number; appended: number };
   private mustRewrite = true;
@@ -107,7 +108,7 @@ export class ChatWriter {
     const isBookkeeping =
       patch.op === 'set' &&
       Object.keys(savedPart(patch.fields)).every((key) => key === 'epoch' || key === 'usage' || key === 'sessionId');
-    pushPatch(this.pending, patch.op === 'set' ? set(savedPart(patch.fields)) : patch);
+    this.pending.add(patch.op === 'set' ? set(savedPart(patch.fields)) : patch);
     if (!(isBookkeeping && this.loaded)) this.timer ??= setTimeout(() => this.flush(), WRITE_DELAY_MS);
     // A message that has left the composer must outlive a kill.
     if (patch.op === 'set' && (patch.fields.outgoing ?? patch.fields.queue)) queueMicrotask(() => this.flush());
@@ -117,7 +118,7 @@ export class ChatWriter {
     if (!this.timer && !this.isFailing) return;
     clearTimeout(this.timer);
     this.timer = undefined;
-    const patches = this.pending.splice(0);
+    const patches = this.pending.take();
     try {
       if (!this.isWorthKeeping()) this.removeFiles();
       else if (this.mustRewrite || !this.append(patches)) this.rewrite();

@@ -20,7 +20,7 @@ interface OpenChat {
 }
 
 /** In characters of its file. A view and the store each need a whole chat as one string. */
-export const LARGEST_CHAT = 100_000_000;
+const LARGEST_CHAT = 100_000_000;
 const CHAT_IS_FULL = {
   title: 'This chat is full',
   reason: `It has reached the limit of ${LARGEST_CHAT / 1e6} MB, so the agent was stopped. Start a new chat.`,

@@ -5,7 +5,7 @@ import { parseSkillFile, type SkillFile } from '../core/skills/skill-file';
 import { reasonOf } from '../core/values';
 import { decodeText } from './decode-text';
 
-export const SCAN_LIMITS = { depth: 5, libraryDepth: 12, folders: 10_000, fileBytes: 2 * 1024 * 1024 };
+const SCAN_LIMITS = { depth: 5, libraryDepth: 12, folders: 10_000, fileBytes: 2 * 1024 * 1024 };
 /** Folders read at once: enough to hide the latency of a slow disk, and far below the limit on open files. */
 const BATCH = 32;
 

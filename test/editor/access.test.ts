@@ -1,7 +1,10 @@
+import { join } from 'node:path';
 import axe from 'axe-core';
 import { expect, test } from 'vitest';
 import { text } from '../support/drafts';
+import { agentEdit } from '../support/edits';
 import { commandEntry, skillEntry } from '../support/fake-agent';
+import { write } from '../support/files';
 import { begin, useEditor } from '../support/use-editor';
 
 const suite = useEditor(() => ({
@@ -131,8 +134,11 @@ test.each([
   });
   await chat.button('Submit').click();
   await check('question');
+  agentEdit(agent.session, join(editor.workspace, 'src/pan.ts'), () => `export const theme = '${theme}';\n`);
+  write(editor.workspace, 'a-file-with-a-long-name-that-a-command-wrote.log', theme);
   agent.process.order({ stderr: 'Out of memory\n', exit: 1 });
   await chat.button('Retry').waitFor();
+  await chat.frame.getByRole('region', { name: 'Changed files' }).waitFor();
   await check('failed');
 });
 

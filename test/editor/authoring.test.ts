@@ -24,7 +24,7 @@ async function goTo(place) {
 
 async function quickFix(title) {
   const { page } = suite.editor;
-  await page.keyboard.press('Control+.');
+  await page.keyboard.press('ControlOrMeta+.');
   await page.locator('.action-widget .monaco-list-row.focused').waitFor();
   while (!(await page.locator('.action-widget .monaco-list-row.focused').innerText()).includes(title))
     await page.keyboard.press('ArrowDown');

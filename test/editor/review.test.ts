@@ -13,7 +13,7 @@ const lens = (title) => suite.editor.page.locator('.codelens-decoration a:visibl
 const threePlaces = (words) => words.replace('1', 'one').replace('5', 'five').replace('9', 'nine');
 
 async function chord(key) {
-  await suite.editor.page.keyboard.press('Control+k');
+  await suite.editor.page.keyboard.press('ControlOrMeta+k');
   await suite.editor.page.keyboard.press(key);
 }
 
@@ -40,7 +40,7 @@ test('hunks are kept and undone one by one, by lens and by key, also after a rel
   await lens('Undo').first().click();
   await expect.poll(() => lens('Undo').count()).toBe(2);
   await editor.shows(/^1/);
-  await editor.page.keyboard.press('Control+Home');
+  await editor.page.keyboard.press('PageUp');
   await chord(']');
   await editor.page.getByText('Ln 5, Col 1').waitFor();
   await chord('g');

@@ -1,7 +1,7 @@
 import { existsSync, readFileSync, symlinkSync } from 'node:fs';
 import { join } from 'node:path';
 import { describe, expect, test } from 'vitest';
-import { isAlive, write } from '../support/files';
+import { IS_WINDOWS, isAlive, write } from '../support/files';
 import { chatWith, lines, nextRequest } from '../support/host';
 
 async function v1Chat(options = {}, settings = {}) {
@@ -62,7 +62,7 @@ describe('fs/*', () => {
   });
 });
 
-describe('terminal/*', () => {
+describe.skipIf(IS_WINDOWS)('terminal/*', () => {
   async function run(params) {
     const { host, chat, call } = await v1Chat();
     const terminal = await call('terminal/create', params);

@@ -234,7 +234,8 @@ describe('the store', () => {
     const { host, chat } = await chatWith();
     writeFileSync(host.storage, 'not a folder');
     await ask(chat, 'one');
-    await expect.poll(() => lines(chat).at(-1)).toMatch(/^notice: This chat cannot be saved\./);
+    await chat.review.settled;
+    expect(lines(chat)).toContainEqual(expect.stringMatching(/^notice: This chat cannot be saved\./));
     rmSync(host.storage);
     host.chats.flush();
     expect(lines(await host.twin().load(chat.id))).toEqual(lines(chat));

@@ -4,7 +4,7 @@ import { join } from 'node:path';
 import { zipSync } from 'fflate';
 import { describe, expect, onTestFinished, test } from 'vitest';
 import { loadRegistry } from '../../src/host/registry/index-file';
-import { write } from '../support/files';
+import { IS_WINDOWS, write } from '../support/files';
 import { ask, Host, lines } from '../support/host';
 import { FixtureRegistry, PUPPET_SCRIPT, tarball } from '../support/registry';
 
@@ -65,7 +65,7 @@ test('the index skips entries that make no sense, and is kept for offline use', 
   expect(await load()).toMatchObject({ agents: [{ id: 'pan' }], stale: { why: expect.any(String) } });
 });
 
-describe('a binary', () => {
+describe.skipIf(IS_WINDOWS)('a binary', () => {
   test.each([
     ['pan.tar.gz', () => tarball(PACKED)],
     ['pan.tar.bz2', () => tarball(PACKED, ['-j'])],
@@ -185,7 +185,7 @@ test.each([
   );
 });
 
-test('uvx: uv installs the pinned package into our folder, unless it is too old', async () => {
+test.skipIf(IS_WINDOWS)('uvx: uv installs the pinned package into our folder, unless it is too old', async () => {
   const { host, registry, args, env, install, answers } = await setUp();
   const program = write(host.home, 'program', PUPPET_SCRIPT, 0o755);
   const withUv = (version) => {
@@ -203,7 +203,7 @@ test('uvx: uv installs the pinned package into our folder, unless it is too old'
   ]);
 });
 
-test('an agent that was installed in format 1 still starts', async () => {
+test.skipIf(IS_WINDOWS)('an agent that was installed in format 1 still starts', async () => {
   const { host, args, answers } = await setUp();
   write(host.storage, 'agents/pan/v1/bin/pan', PUPPET_SCRIPT, 0o755);
   write(

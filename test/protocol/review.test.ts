@@ -17,7 +17,7 @@ import { describe, expect, onTestFinished, test, vi } from 'vitest';
 import { hunkKey } from '../../src/host/review/review';
 import { rewindConversation } from '../../src/host/review/rewind';
 import { agentEdit, NINE, read, report, turn } from '../support/edits';
-import { write } from '../support/files';
+import { IS_WINDOWS, write } from '../support/files';
 import { text } from '../support/drafts';
 import { ask, Host, lines } from '../support/host';
 
@@ -82,65 +82,68 @@ describe('review', () => {
     ).toEqual([false, true, false]);
   });
 
-  test('creations, deletions, renames, binaries, links and modes are listed, and undone exactly', async () => {
-    const binary = Buffer.from([0, 1, 255]);
-    const setup = await project(
-      {
-        'old/name.txt': NINE,
-        'secret.key': 'k\n',
-        'run.sh': 'x\n',
-        'b.bin': binary,
-        'shared.txt': 's\n',
-        ':(odd) *\n.txt': 'o\n',
-      },
-      {},
-      {},
-      ({ workspace }) => {
-        chmodSync(join(workspace, 'secret.key'), 0o600);
-        symlinkSync('run.sh', join(workspace, 'link'));
-      },
-    );
-    const { at, listed, undoEverything, host } = setup;
-    await turn(setup, (session) => {
-      agentEdit(session, at('new/deep/file.txt'), () => 'a\nb\n');
-      renameSync(at('old/name.txt'), at('renamed.txt'));
-      report(session, [{ operation: 'move', oldPath: at('old/name.txt'), path: at('renamed.txt') }]);
-      for (const name of ['secret.key', 'link', ':(odd) *\n.txt']) rmSync(at(name));
-      report(session, [{ operation: 'delete', path: at('secret.key') }]);
-      write(host.workspace, 'b.bin', Buffer.from([0, 2]));
-      chmodSync(at('run.sh'), 0o755);
-      chmodSync(at('shared.txt'), 0o666);
-    });
-    expect(await listed()).toEqual([
-      'added new/deep/file.txt +2 -0',
-      'renamed renamed.txt +0 -0',
-      'deleted secret.key +0 -1',
-      'other deleted :(odd) *\n.txt +0 -1',
-      'other modified b.bin binary',
-      'other deleted link binary',
-      'other modified run.sh +0 -0',
-      'other modified shared.txt +0 -0',
-    ]);
-    await undoEverything();
-    expect(readdirSync(host.workspace).sort()).toEqual([
-      ':(odd) *\n.txt',
-      'b.bin',
-      'link',
-      'old',
-      'run.sh',
-      'secret.key',
-      'shared.txt',
-    ]);
-    expect([read(at('old/name.txt')), readFileSync(at('b.bin')), readlinkSync(at('link')), await listed()]).toEqual([
-      NINE,
-      binary,
-      'run.sh',
-      [],
-    ]);
-    expect(['secret.key', 'run.sh', 'shared.txt'].map((name) => statSync(at(name)).mode & 0o777)).toEqual([
-      0o600, 0o644, 0o644,
-    ]);
-  });
+  test.skipIf(IS_WINDOWS)(
+    'creations, deletions, renames, binaries, links and modes are listed, and undone exactly',
+    async () => {
+      const binary = Buffer.from([0, 1, 255]);
+      const setup = await project(
+        {
+          'old/name.txt': NINE,
+          'secret.key': 'k\n',
+          'run.sh': 'x\n',
+          'b.bin': binary,
+          'shared.txt': 's\n',
+          ':(odd) *\n.txt': 'o\n',
+        },
+        {},
+        {},
+        ({ workspace }) => {
+          chmodSync(join(workspace, 'secret.key'), 0o600);
+          symlinkSync('run.sh', join(workspace, 'link'));
+        },
+      );
+      const { at, listed, undoEverything, host } = setup;
+      await turn(setup, (session) => {
+        agentEdit(session, at('new/deep/file.txt'), () => 'a\nb\n');
+        renameSync(at('old/name.txt'), at('renamed.txt'));
+        report(session, [{ operation: 'move', oldPath: at('old/name.txt'), path: at('renamed.txt') }]);
+        for (const name of ['secret.key', 'link', ':(odd) *\n.txt']) rmSync(at(name));
+        report(session, [{ operation: 'delete', path: at('secret.key') }]);
+        write(host.workspace, 'b.bin', Buffer.from([0, 2]));
+        chmodSync(at('run.sh'), 0o755);
+        chmodSync(at('shared.txt'), 0o666);
+      });
+      expect(await listed()).toEqual([
+        'added new/deep/file.txt +2 -0',
+        'renamed renamed.txt +0 -0',
+        'deleted secret.key +0 -1',
+        'other deleted :(odd) *\n.txt +0 -1',
+        'other modified b.bin binary',
+        'other deleted link binary',
+        'other modified run.sh +0 -0',
+        'other modified shared.txt +0 -0',
+      ]);
+      await undoEverything();
+      expect(readdirSync(host.workspace).sort()).toEqual([
+        ':(odd) *\n.txt',
+        'b.bin',
+        'link',
+        'old',
+        'run.sh',
+        'secret.key',
+        'shared.txt',
+      ]);
+      expect([read(at('old/name.txt')), readFileSync(at('b.bin')), readlinkSync(at('link')), await listed()]).toEqual([
+        NINE,
+        binary,
+        'run.sh',
+        [],
+      ]);
+      expect(['secret.key', 'run.sh', 'shared.txt'].map((name) => statSync(at(name)).mode & 0o777)).toEqual([
+        0o600, 0o644, 0o644,
+      ]);
+    },
+  );
 
   test.each([
     ['a BOM and CRLF', Buffer.from('\uFEFFé\r\nold\r\nend'), 'é'],
@@ -367,8 +370,8 @@ describe('review', () => {
 
 describe('rewind', () => {
   const rewindTo = async ({ host, chat }, message) => {
-    const { files } = await chat.review.planRewind(message.id);
-    const { writes } = await chat.review.rewind(
+    const { files } = await chat.review.rewinds.plan(message.id);
+    const { writes } = await chat.review.rewinds.carryOut(
       message.id,
       files.filter(({ isReported }) => isReported).map(({ id }) => id),
       [],
@@ -387,7 +390,7 @@ describe('rewind', () => {
     );
     await turn(setup, (session) => agentEdit(session, at('b.txt'), () => 'b\n'));
     for (const name of ['notes.txt', '.gitignore']) write('', at(name), 'mine\n');
-    expect(describeFiles((await chat.review.planRewind(second.id)).files)).toEqual([
+    expect(describeFiles((await chat.review.rewinds.plan(second.id)).files)).toEqual([
       'modified a.txt +1 -1',
       'added b.txt +1 -0',
     ]);
@@ -402,7 +405,7 @@ describe('rewind', () => {
     await turn(setup, () => {});
     expect(JSON.stringify(agent.prompts.at(-1))).toMatch(/rewound files, and not this conversation.*b\.txt, a\.txt/);
 
-    await chat.review.undoRewind();
+    await chat.review.rewinds.undoLast();
     expect([contents(), await listed()]).toEqual([
       [NINE.replace('1', 'uno'), 'b\n', 'mine\n', 'mine\n'],
       ['modified a.txt +1 -1', 'added b.txt +1 -0'],
@@ -420,50 +423,55 @@ describe('rewind', () => {
     for (const message of [third, second]) await rewindTo(setup, message);
     expect(await listed()).toEqual(['modified a.txt +1 -1']);
     await change('3', 'three');
-    for (let count = 0; count < 2; count++) await chat.review.undoRewind();
+    for (let count = 0; count < 2; count++) await chat.review.rewinds.undoLast();
     expect(read(at('a.txt'))).toBe('one\n2\nthree\n4\nfive\n6\n7\n8\nnine\n');
     await setup.undoEverything();
     expect(read(at('a.txt'))).toBe(NINE);
   });
 
-  test('F6: after a commit, with a nested repository, no .git is touched and no hook or filter runs', async () => {
-    const setup = await project(
-      { 'a.txt': NINE, 'inner/b.txt': NINE, 'inner/deeper/c.txt': NINE, '.gitattributes': '* filter=spy' },
-      {},
-      {},
-      ({ workspace }) => {
-        for (const folder of ['inner/deeper', 'inner', '.']) git(join(workspace, folder), 'init');
-      },
-    );
-    const { host, at, listed } = setup;
-    const names = ['a.txt', 'inner/b.txt', 'inner/deeper/c.txt'];
-    const message = await turn(setup, (session) => names.forEach((name) => agentEdit(session, at(name), firstAndLast)));
-    expect(await listed()).toEqual(names.map((name) => `modified ${name} +2 -2`));
-    for (const args of [
-      ['add', 'a.txt'],
-      ['commit', '-m', 'Keep'],
-    ])
-      git(host.workspace, ...args);
-    const spy = write(host.home, 'spy', `#!/bin/sh\ntouch "${host.home}/ran"; cat`, 0o755);
-    const config = `[filter "spy"]\nclean = ${spy}\nsmudge = ${spy}\n[core]\nfsmonitor = ${spy}\n`;
-    appendFileSync(at('.git/config'), config);
-    vi.stubEnv('GIT_CONFIG_GLOBAL', write(host.home, '.gitconfig', config));
-    vi.stubEnv('GIT_INDEX_FILE', at('.git/index'));
-    onTestFinished(() => void vi.unstubAllEnvs());
-    const repositories = () =>
-      (readdirSync(host.workspace, { recursive: true }) as string[])
-        .filter((name) => name.includes('.git/'))
-        .map((name) => `${name} ${statSync(at(name)).ctimeMs}`);
-    const before = repositories();
+  test.skipIf(IS_WINDOWS)(
+    'F6: after a commit, with a nested repository, no .git is touched and no hook or filter runs',
+    async () => {
+      const setup = await project(
+        { 'a.txt': NINE, 'inner/b.txt': NINE, 'inner/deeper/c.txt': NINE, '.gitattributes': '* filter=spy' },
+        {},
+        {},
+        ({ workspace }) => {
+          for (const folder of ['inner/deeper', 'inner', '.']) git(join(workspace, folder), 'init');
+        },
+      );
+      const { host, at, listed } = setup;
+      const names = ['a.txt', 'inner/b.txt', 'inner/deeper/c.txt'];
+      const message = await turn(setup, (session) =>
+        names.forEach((name) => agentEdit(session, at(name), firstAndLast)),
+      );
+      expect(await listed()).toEqual(names.map((name) => `modified ${name} +2 -2`));
+      for (const args of [
+        ['add', 'a.txt'],
+        ['commit', '-m', 'Keep'],
+      ])
+        git(host.workspace, ...args);
+      const spy = write(host.home, 'spy', `#!/bin/sh\ntouch "${host.home}/ran"; cat`, 0o755);
+      const config = `[filter "spy"]\nclean = ${spy}\nsmudge = ${spy}\n[core]\nfsmonitor = ${spy}\n`;
+      appendFileSync(at('.git/config'), config);
+      vi.stubEnv('GIT_CONFIG_GLOBAL', write(host.home, '.gitconfig', config));
+      vi.stubEnv('GIT_INDEX_FILE', at('.git/index'));
+      onTestFinished(() => void vi.unstubAllEnvs());
+      const repositories = () =>
+        (readdirSync(host.workspace, { recursive: true }) as string[])
+          .filter((name) => name.includes('.git/'))
+          .map((name) => `${name} ${statSync(at(name)).ctimeMs}`);
+      const before = repositories();
 
-    await rewindTo(setup, message);
-    await (await host.twin().services.snapshots.open(host.workspace)).take();
-    expect([names.map((name) => read(at(name))), repositories(), existsSync(join(host.home, 'ran'))]).toEqual([
-      [NINE, NINE, NINE],
-      before,
-      false,
-    ]);
-  });
+      await rewindTo(setup, message);
+      await (await host.twin().services.snapshots.open(host.workspace)).take();
+      expect([names.map((name) => read(at(name))), repositories(), existsSync(join(host.home, 'ran'))]).toEqual([
+        [NINE, NINE, NINE],
+        before,
+        false,
+      ]);
+    },
+  );
 
   test.each(['before a message', 'after a reply', 'refused'])(
     'a cursor %s decides whether the conversation goes back',

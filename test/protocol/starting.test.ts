@@ -4,10 +4,9 @@ import { delimiter, join } from 'node:path';
 import { describe, expect, test } from 'vitest';
 import { ROOT } from '../../scripts/lib/project';
 import { PUPPET, rpcError } from '../support/fake-agent';
-import { isAlive, tempFolder, write } from '../support/files';
+import { IS_WINDOWS, isAlive, tempFolder, write } from '../support/files';
 import { ask, chatWith, Host, lines } from '../support/host';
 
-const isWindows = process.platform === 'win32';
 const connection = (chat) => chat.model.fields.connection;
 
 describe('negotiation', () => {
@@ -55,10 +54,10 @@ describe('negotiation', () => {
 
 describe('the command', () => {
   function launcher(folder) {
-    const script = isWindows
+    const script = IS_WINDOWS
       ? `@"${process.execPath}" "${PUPPET}" %*`
       : `#!/bin/sh\nexec "${process.execPath}" "${PUPPET}" "$@"`;
-    return write(folder, isWindows ? 'agent.cmd' : 'agent', script, 0o755);
+    return write(folder, IS_WINDOWS ? 'agent.cmd' : 'agent', script, 0o755);
   }
 
   async function startedAs(host, settings, extraArgs = []) {

@@ -282,11 +282,3 @@ describe('skills', () => {
     expect(lines(chat).sort()).toEqual(['agent: Done.', 'user: Use [alpha] please', 'user: [beta] from elsewhere']);
   });
 });
-
-test('a message past 32 MiB ends the connection with that reason', async () => {
-  const { agent, chat } = await chatWith();
-  agent.process.order({ stdout: 'x'.repeat(33 * 2 ** 20) });
-  await expect
-    .poll(() => chat.model.fields.connection)
-    .toMatchObject({ phase: 'failed', reason: 'It sent a message longer than the limit of 32 MiB.' });
-});

@@ -65,6 +65,7 @@ export class Session {
 
 export class AgentProcess {
   pid: number;
+  parentPid: number;
   cwd: string;
   args: string[];
   lastRequestId = 0;
@@ -87,7 +88,7 @@ export class AgentProcess {
     this.socket.write(`${JSON.stringify({ jsonrpc: '2.0', ...message })}\n`);
   }
 
-  order(order: { stdout?: string; stderr?: string; exit?: number; harden?: string }) {
+  order(order: { stdout?: string; stderr?: string; exit?: number; harden?: string; deafen?: boolean; times?: number }) {
     this.socket.write(`!${JSON.stringify(order)}\n`);
   }
 

@@ -6,18 +6,24 @@ import { connect } from 'node:net';
 import { createInterface } from 'node:readline';
 
 const socket = connect(Number(process.argv[2]), '127.0.0.1').setNoDelay();
-socket.write(`${JSON.stringify({ pid: process.pid, cwd: process.cwd(), args: process.argv.slice(3) })}\n`);
+socket.write(
+  `${JSON.stringify({ pid: process.pid, parentPid: process.ppid, cwd: process.cwd(), args: process.argv.slice(3) })}\n`,
+);
 process.stdin.pipe(socket);
 socket.on('error', () => process.exit(1));
 createInterface({ input: socket })
   .on('close', () => process.stdout.write('', () => process.exit(0)))
-  .on('line', (line) => {
-    if (!line.startsWith('!')) return process.stdout.write(`${line}\n`);
-    const { stdout = '', stderr = '', exit, harden } = JSON.parse(line.slice(1));
-    if (harden) refuseToEnd(harden);
-    process.stderr.write(stderr);
-    process.stdout.write(stdout, () => exit !== undefined && process.exit(exit));
+  .on('line', (line) => (line.startsWith('!') ? obey(JSON.parse(line.slice(1))) : process.stdout.write(`${line}\n`)));
+
+function obey({ stdout = '', stderr = '', exit, harden, deafen, times = 1 }) {
+  if (harden) refuseToEnd(harden);
+  if (deafen) process.stdin.unpipe(socket).pause();
+  process.stderr.write(stderr);
+  process.stdout.write(stdout, () => {
+    if (times > 1) obey({ stdout, stderr, exit, times: times - 1 });
+    else if (exit !== undefined) process.exit(exit);
   });
+}
 
 /** Ignores end of input and SIGTERM from now on, and starts a child that does too. */
 function refuseToEnd(pidFile) {

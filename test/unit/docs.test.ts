@@ -1,5 +1,5 @@
-import { readFileSync } from 'node:fs';
-import { join } from 'node:path';
+import { existsSync, readdirSync, readFileSync } from 'node:fs';
+import { dirname, join } from 'node:path';
 import { expect, test } from 'vitest';
 import { manifest, ROOT } from '../../scripts/lib/project';
 import { DIALECTS } from '../../src/core/skills/dialects';
@@ -22,4 +22,29 @@ test('the agent table has each dialect, at the version that was run', () => {
 test('each setting is documented', () => {
   for (const key of Object.keys((manifest as any).contributes.configuration.properties))
     expect(read('docs/settings.md')).toContain(`| \`${key}\``);
+});
+
+test('each link in the manual leads to a file and a heading that exist', () => {
+  const pages = ['README.md', ...readdirSync(join(ROOT, 'docs')).map((name) => `docs/${name}`)];
+  const anchorsOf = (page) =>
+    read(page)
+      .match(/(?<=^#+ ).*/gm)
+      .map((title) =>
+        title
+          .toLowerCase()
+          .replace(/[^\w -]/g, '')
+          .replaceAll(' ', '-'),
+      );
+  const links = pages.flatMap((page) =>
+    [...read(page).matchAll(/\]\((?!https:)([^)#]*)(?:#([^)]+))?\)/g)].map(([, file, anchor]) => ({
+      target: file ? join(dirname(page), file) : page,
+      anchor,
+    })),
+  );
+  expect(links.length).toBeGreaterThan(30);
+  expect(
+    links.filter(
+      ({ target, anchor }) => !existsSync(join(ROOT, target)) || (anchor && !anchorsOf(target).includes(anchor)),
+    ),
+  ).toEqual([]);
 });

@@ -1,6 +1,7 @@
 import fc from 'fast-check';
 import { describe, expect, test } from 'vitest';
-import { ChatState, pushPatch, set } from '../../src/core/session/patches';
+import { PatchBatch } from '../../src/core/session/patch-batch';
+import { ChatState, set } from '../../src/core/session/patches';
 import { toPermissionRequest } from '../../src/core/session/permission';
 import { reduce, TERMINAL_OUTPUT_LIMIT } from '../../src/core/session/reducer';
 import { initialFields } from '../../src/core/session/state';
@@ -188,12 +189,12 @@ test('a view fed by batches of patches equals the host', () => {
   );
   const overWire = (value) => JSON.parse(JSON.stringify(value));
   const property = fc.property(fc.array(step, { maxLength: 40 }), (steps: any[]) => {
-    const [host, view, batch] = [chatAfter(), chatAfter(), []];
+    const [host, view, batch] = [chatAfter(), chatAfter(), new PatchBatch()];
     for (const next of [...steps, 'flush']) {
-      if (next === 'flush') for (const patch of overWire(batch.splice(0))) view.apply(patch);
+      if (next === 'flush') for (const patch of overWire(batch.take())) view.apply(patch);
       for (const patch of next.op ? [next] : next.sessionUpdate ? reduce(host, next) : []) {
         host.apply(patch);
-        pushPatch(batch, patch);
+        batch.add(patch);
       }
     }
     expect(view.snapshot()).toEqual(overWire(host.snapshot()));

@@ -81,6 +81,11 @@ export class MarkdownPieces {
     return this;
   }
 
+  /** What comes next is the rest of a line that was cut. */
+  private get isMidLine(): boolean {
+    return this.previousLine !== '' && !this.previousLine.endsWith('\n');
+  }
+
   private isWorthShowing({ text, code }: Piece): boolean {
     return code ? text !== '' || code.first === this.finished.length : text.trim() !== '';
   }
@@ -90,6 +95,7 @@ export class MarkdownPieces {
     const { fence } = this;
     return (
       fence !== undefined &&
+      !this.isMidLine &&
       marks.startsWith(fence.marks) &&
       /^(?:`+|~+)$/.test(marks) &&
       line.search(/\S/) < fence.indent + 4
@@ -149,7 +155,7 @@ export class MarkdownPieces {
     else if (TABLE_RULE.test(line) && line.includes('|')) this.tableHead ??= this.previousLine + line;
     if (isFlush && followsBlank && !isItem) this.isInList = false;
 
-    const [, indent = '', bullet = '', marks, language = ''] = FENCE.exec(line) ?? [];
+    const [, indent = '', bullet = '', marks, language = ''] = (!this.isMidLine && FENCE.exec(line)) || [];
     const isNested = bullet !== '' || (this.isInList && indent !== '');
     if (marks && (isNested || indent.length < 4))
       this.fence = { marks, indent: indent.length + bullet.length, language };

@@ -2,25 +2,24 @@ import { html, nothing, type TemplateResult } from 'lit';
 import { guard } from 'lit/directives/guard.js';
 import { repeat } from 'lit/directives/repeat.js';
 import type { ChatState } from '../../src/core/session/patches';
-import { commandOf } from '../../src/core/session/permission';
 import {
-  subagentRowId,
   terminalRowId,
   type MessageRow,
-  type PlanRow,
   type Row,
   type SubagentRow,
-  type ToolContent,
   type ToolRow,
   type UserRow,
 } from '../../src/core/session/state';
-import { oneLine, rawText, rowText, userDraft } from '../../src/core/session/text';
+import { oneLine, rowText, userDraft } from '../../src/core/session/text';
 import { renderDraft } from '../chips';
-import { icon, iconButton, link, spinner } from '../controls';
+import { icon, iconButton, link } from '../controls';
 import { act } from '../host';
 import { renderMarkdown, renderPiece } from '../markdown/render';
-import { openWhole, pathLink, plainText, renderContent, renderDiff, renderTerminal, SHOWN } from './content';
+import { renderContent } from './content';
 import { countParts, partAt, type MessagePart } from './parts';
+import { renderPlan } from './plan';
+import { isWorking, statusMark } from './status';
+import { renderToolBody } from './tool-body';
 
 const TOOL_ICONS: Record<string, string> = {
   read: 'book',
@@ -34,35 +33,7 @@ const TOOL_ICONS: Record<string, string> = {
   switch_mode: 'arrow-swap',
 };
 
-const STATUSES: Record<string, { icon?: string; word: string }> = {
-  pending: { icon: 'ellipsis', word: 'Pending' },
-  in_progress: { word: 'Running' },
-  running: { word: 'Running' },
-  requires_action: { icon: 'bell-dot', word: 'Waiting for you' },
-  paused: { icon: 'debug-pause', word: 'Paused' },
-  completed: { icon: 'check', word: 'Completed' },
-  failed: { icon: 'error', word: 'Failed' },
-  cancelled: { icon: 'circle-slash', word: 'Cancelled' },
-  unfinished: { icon: 'circle-slash', word: 'Not finished' },
-};
-
-const PLAN_ICONS: Record<string, string> = {
-  completed: 'pass-filled',
-  in_progress: 'circle-large-filled',
-  cancelled: 'circle-slash',
-};
 const NESTED_PAGE = 100;
-
-function statusMark(status: string): TemplateResult {
-  const { icon: name, word } = STATUSES[status] ?? { icon: 'question', word: status };
-  return html`<span class="status status-${status}" role="img" aria-label=${word} title=${word}
-    >${name ? icon(name) : spinner()}</span
-  >`;
-}
-
-function isWorking(status: string): boolean {
-  return ['pending', 'in_progress', 'running', 'requires_action', 'paused'].includes(status);
-}
 
 /** A thought's first part is its header. */
 function textPartOf(row: Row, index: number): MessagePart | undefined {
@@ -238,34 +209,8 @@ export class RowPainter {
     );
     return [
       header,
-      (this.folds.get(row.id) ?? isLive) ? guard([row, ...terminals], () => this.toolBody(row)) : nothing,
+      (this.folds.get(row.id) ?? isLive) ? guard([row, ...terminals], () => renderToolBody(this.chat, row)) : nothing,
     ];
-  }
-
-  private toolBody(row: ToolRow): TemplateResult {
-    const command = commandOf(row, this.chat);
-    const hasDiff = row.content.some(({ type }) => type === 'diff');
-    const input = command === undefined ? (hasDiff ? '' : rawText(row.rawInput).replace(/^\{\}$/, '')) : `$ ${command}`;
-    const output = row.content.length > 0 ? '' : rawText(row.rawOutput);
-    const locations = hasDiff ? [] : row.locations.slice(0, SHOWN.items);
-    const isBare = !input && !output && locations.length === 0 && row.content.length === 0;
-    return html`<div class="fold">
-      ${locations.map(({ path, line }) => html`<div class="location">${pathLink(this.chat, path, line)}</div>`)}
-      ${input ? plainText(input, row.id) : nothing}
-      ${row.content.slice(0, SHOWN.items).map((item, index) => this.toolContent(row, item, index))}
-      ${row.content.length > SHOWN.items ? openWhole(row.id) : nothing} ${output ? plainText(output, row.id) : nothing}
-      ${isBare ? html`<p class="muted">The agent gave no details.</p>` : nothing}
-    </div>`;
-  }
-
-  private toolContent(row: ToolRow, item: ToolContent, index: number): unknown {
-    if (item.type === 'diff') return renderDiff(item, this.chat, row.id, index);
-    if (item.type === 'terminal')
-      return renderTerminal(this.chat.rowOfKind('terminal', terminalRowId(row, item.terminalId)), row.id);
-    if (item.type !== 'session') return renderContent(item, row.id);
-    return html`<p class="muted">
-      Subagent: ${this.chat.rowOfKind('subagent', subagentRowId(item.sessionId))?.title ?? item.sessionId}
-    </p>`;
   }
 
   private subagent(row: SubagentRow): unknown {
@@ -292,31 +237,4 @@ export class RowPainter {
     </div>`;
     return [header, body];
   }
-}
-
-function renderPlan({ id, entries, markdown }: PlanRow): TemplateResult {
-  const done = entries.filter(({ status }) => status === 'completed').length;
-  const items = entries
-    .slice(0, SHOWN.items)
-    .map(
-      ({ content, status }) =>
-        html`<li class="plan-${status}">
-          <span role="img" aria-label=${status.replace('_', ' ')}>${icon(PLAN_ICONS[status] ?? 'circle-large')}</span
-          ><span>${content}</span>
-        </li>`,
-    );
-  return html`<div class="plan" role="group" aria-label="Plan">
-    <div class="plan-title">
-      ${icon('checklist')} Plan
-      ${entries.length > 0 ? html`<span class="muted">${done} of ${entries.length}</span>` : nothing}
-    </div>
-    ${
-      markdown === undefined
-        ? html`<ul>
-            ${items}
-          </ul>`
-        : renderMarkdown(markdown)
-    }
-    ${entries.length > SHOWN.items ? openWhole(id) : nothing}
-  </div>`;
 }

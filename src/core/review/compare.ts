@@ -34,7 +34,7 @@ export function isText(state: FileState): state is NonNullable<FileState> {
   return state !== undefined && state.mode !== LINK_MODE && !state.bytes.includes('\0');
 }
 
-export function linesOf(state: FileState): string[] {
+function linesOf(state: FileState): string[] {
   return state?.bytes ? state.bytes.split(/(?<=\n)/) : [];
 }
 

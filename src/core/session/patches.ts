@@ -85,17 +85,3 @@ export class ChatState {
     for (let index = from; index < this.list.length; index++) this.indexes.set((this.list[index] as Row).id, index);
   }
 }
-
-/** Adds a patch to a batch, merging it into the last one where that gives the same result. */
-export function pushPatch(batch: Patch[], patch: Patch): void {
-  const last = batch.at(-1);
-  if (patch.op === 'append' && last?.op === 'append' && last.id === patch.id) {
-    batch[batch.length - 1] = { ...last, text: last.text + patch.text };
-  } else if (patch.op === 'row' && last?.op === 'row' && last.row.id === patch.row.id) {
-    batch[batch.length - 1] = patch;
-  } else if (patch.op === 'set' && last?.op === 'set') {
-    batch[batch.length - 1] = set({ ...last.fields, ...patch.fields });
-  } else {
-    batch.push(patch);
-  }
-}

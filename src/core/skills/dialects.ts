@@ -71,7 +71,7 @@ const INVOCATION_FIELDS = ['user-invocable', 'disable-model-invocation'];
 const JETBRAINS_PATH = ['jetbrains', 'air', 'skillPath'];
 
 /** For any other agent: ACP's own rule for commands, the common prefixes, and the folder that the RFD recommends. */
-export const DEFAULT_DIALECT: Dialect = {
+const DEFAULT_DIALECT: Dialect = {
   title: 'Any other agent',
   name: /^/,
   marks: { prefixes: ['$', 'skill:'] },

@@ -4,7 +4,7 @@ import { isRecord, reasonOf } from '../values';
 import { firstLine, problem, quoting, replacing, type Problem, type Span } from './problem';
 
 /** YAML is slow to parse, and no real frontmatter comes near this many characters. */
-export const LONGEST_FRONTMATTER = 64 * 1024;
+const LONGEST_FRONTMATTER = 64 * 1024;
 
 export interface Field {
   key: string;

@@ -27,7 +27,7 @@ export function nameFault(name: string): { rule: string; message: string } | und
     : undefined;
 }
 
-export function toValidName(text: string): string {
+function toValidName(text: string): string {
   const name = text.toLowerCase().replace(/[^\p{L}\p{M}\p{Nd}]+/gu, '-');
   return name.slice(0, SKILL_LIMITS.name).replace(/^-|-$/g, '') || 'my-skill';
 }

@@ -120,7 +120,7 @@ export class Reviewing implements vscode.Disposable {
   }
 
   private async undoRewind(chat: Chat, mayOverwrite: boolean): Promise<void> {
-    const outcome = await chat.review.undoRewind(mayOverwrite);
+    const outcome = await chat.review.rewinds.undoLast(mayOverwrite);
     if (!outcome) return void inform('This chat has no rewind to undo.');
     if (outcome.writes.length > 0)
       chat.model.notify({ severity: 'info', title: 'The rewind of the files was undone.' });

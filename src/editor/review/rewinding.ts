@@ -5,7 +5,7 @@ import type { ChangedFile } from '../../core/review/summary';
 import { userDraft } from '../../core/session/text';
 import type { Chat } from '../../host/chat/chat';
 import type { Chats } from '../../host/chats';
-import type { RewindPlan } from '../../host/review/review';
+import type { RewindPlan } from '../../host/review/file-rewinds';
 import { canForkBefore, rewindConversation } from '../../host/review/rewind';
 import { withoutIcons } from '../messages';
 import { separator } from '../pickers';
@@ -79,7 +79,7 @@ export async function rewind(
 ): Promise<void> {
   const message = chat.model.rowOfKind('user', rowId);
   if (!message) return;
-  const [plan] = await Promise.all([chat.review.planRewind(rowId), chat.start()]);
+  const [plan] = await Promise.all([chat.review.rewinds.plan(rowId), chat.start()]);
   const promise = canForkBefore(chat, message)
     ? 'The conversation goes back too, in a fork.'
     : 'The agent will still remember the later messages.';
@@ -94,7 +94,11 @@ export async function rewind(
     : confirmWithoutFiles());
   if (!files) return;
   const ids = (list: ChangedFile[]): string[] => list.map(({ id }) => id);
-  const outcome = await chat.review.rewind(rowId, ids(files), ids(files.filter(({ hasConflict }) => hasConflict)));
+  const outcome = await chat.review.rewinds.carryOut(
+    rowId,
+    ids(files),
+    ids(files.filter(({ hasConflict }) => hasConflict)),
+  );
   const next = await rewindConversation(chats, chat, message, outcome.writes);
   if (how === 'edit') next.model.insertIntoDraft(userDraft(message, chat.model), 'top');
   await views.replace(chat, next);

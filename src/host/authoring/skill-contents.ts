@@ -3,7 +3,7 @@ import { join } from 'node:path';
 import { segmentsBelow } from '../../core/paths';
 
 /** SEP-2640's limits on one skill. */
-export const SERVED_LIMITS = { files: 512, bytes: 16 * 1024 * 1024 };
+const SERVED_LIMITS = { files: 512, bytes: 16 * 1024 * 1024 };
 const MOST_FOLDERS = 2000;
 
 export interface ContainedFile {

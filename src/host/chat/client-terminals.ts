@@ -16,7 +16,7 @@ import { inheritedEnvironment } from '../endpoint';
 import type { AuditEvent } from '../audit-log';
 import type { ChatModel } from './model';
 
-export const TERMINAL_LIMITS = { running: 32, unreleased: 256, outputBytes: 4 * 1024 * 1024 };
+const TERMINAL_LIMITS = { running: 32, unreleased: 256, outputBytes: 4 * 1024 * 1024 };
 /** What a shell reports for a program that it cannot find. */
 const NOT_FOUND = 127;
 

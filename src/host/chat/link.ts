@@ -86,7 +86,7 @@ export class Link {
     });
     this.attempt = { lease, opened, ender };
     model.set({ connection: { phase: 'starting' }, filesystem: lease.settings.filesystem, signInAdvice: undefined });
-    void lease.run.ended.then((failure) => ender.signal.aborted || this.onEnded(failure));
+    lease.onEnded((failure) => this.onEnded(failure));
     return opened;
   }
 

@@ -15,7 +15,7 @@ import { fetchOk, type Distribution } from './index-file';
 import type { Job } from './job';
 
 const MIB = 2 ** 20;
-export const LARGEST_ARCHIVE = { packed: 2048 * MIB, unpacked: 8192 * MIB };
+const LARGEST_ARCHIVE = { packed: 2048 * MIB, unpacked: 8192 * MIB };
 const UNIX_MODE = { type: 0o170000, link: 0o120000, permissions: 0o755 };
 
 /** Resolves to the file's SHA-256. */

@@ -7,7 +7,7 @@ import { dig } from '../../core/values';
 import { locate } from '../real-path';
 
 /** For a file that the agent reports editing. A snapshot has a lower limit. */
-export const LARGEST_REVIEWED = 32 * 1024 * 1024;
+const LARGEST_REVIEWED = 32 * 1024 * 1024;
 
 export function isInRepositoryData(path: string): boolean {
   return /[\\/]\.git(?:[\\/]|$)/i.test(path);

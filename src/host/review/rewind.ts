@@ -40,7 +40,7 @@ export async function rewindConversation(
   const words = titleFrom(userDraft(message, chat.model));
   const title = `${writes.length > 0 ? counted(writes.length, 'file') : 'No file'} went back to before "${words}".`;
   const fork = await forkBefore(chats, chat, message);
-  chat.review.tellAgent(
+  chat.review.ledger.tellAgent(
     `The user rewound files, and not this conversation, to before the message "${words}". So edits made since then are gone from`,
     writes,
   );
@@ -52,7 +52,7 @@ export async function rewindConversation(
       : `Only files went back: the agent cannot fork there, so it remembers the later messages.${writes.length > 0 ? ' Your next message tells it so.' : ''}`,
   });
   if (!fork) return chat;
-  await chat.review.handOver(fork.review);
+  await chat.review.rewinds.handOver(fork.review.rewinds);
   fork.model.notify({
     severity: 'info',
     title,

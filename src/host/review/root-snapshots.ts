@@ -8,7 +8,7 @@ import { replaceFile } from '../replace-file';
 import { existedAt } from './disk';
 import { TooLarge, type PrivateGit } from './private-git';
 
-export const SNAPSHOT_LIMITS = { fileBytes: 5 * 1024 * 1024, newFiles: 100_000, newBytes: 1024 * 1024 * 1024 };
+const SNAPSHOT_LIMITS = { fileBytes: 5 * 1024 * 1024, newFiles: 100_000, newBytes: 1024 * 1024 * 1024 };
 const FORMAT = 1;
 const LISTING = { timeout: 30_000, maxBuffer: 24 * 1024 * 1024 };
 /** Git tells times to the second, so it can miss a change of mode that follows another change this closely. */

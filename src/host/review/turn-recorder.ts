@@ -12,7 +12,7 @@ import type { ChatServices } from '../chat/services';
 import { existedAt, isInRepositoryData, readState, workspacePath } from './disk';
 import type { Change, OpenTurn, RecordedTurn } from './review-store';
 
-export const MOST_CHANGES = 2000;
+const MOST_CHANGES = 2000;
 /** How long a message waits for a snapshot. */
 const PATIENCE_MS = 15_000;
 const READ_BATCH = 16;
