@@ -23,6 +23,8 @@ import { applyPatch } from './transcript/parts';
 import './transcript/transcript';
 import type { Transcript } from './transcript/transcript';
 
+/** The least time from one drawing of a stream to the next, which leaves the page free for keys. */
+const DRAW_EVERY_MS = 50;
 /** Nobody can read a batch this large, so while such batches come the page is drawn less often. */
 const BURST = { bytes: 4000, pauseMs: 150 };
 
@@ -37,6 +39,7 @@ export class App extends PageElement {
   /** Undefined after a gap, until the next snapshot. */
   private serial?: number;
   private isFrameDue = false;
+  private drawnAt = 0;
   private wasInRequest = false;
 
   override connectedCallback(): void {
@@ -149,14 +152,16 @@ export class App extends PageElement {
     for (const patch of patches) applyPatch(chat, patch);
     const text = before === chat.fields ? undefined : announcement(before, chat, lastRow);
     if (text) this.spoken = { serial, text };
-    // However many batches arrive, the page is drawn once in a frame. A new field is rare, and the composer needs it now.
+    // A new field is rare, and the composer needs it now.
     if (before !== chat.fields) this.requestUpdate();
-    else if (!this.isFrameDue) this.drawSoon(size > BURST.bytes ? BURST.pauseMs : 0);
+    else if (!this.isFrameDue)
+      this.drawSoon(size > BURST.bytes ? BURST.pauseMs : this.drawnAt + DRAW_EVERY_MS - performance.now());
   }
 
   private drawSoon(pauseMs: number): void {
     const draw = (): void => {
       this.isFrameDue = false;
+      this.drawnAt = performance.now();
       this.requestUpdate();
     };
     this.isFrameDue = true;

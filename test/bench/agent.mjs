@@ -32,6 +32,8 @@ export function step${index}(input: string): number {
 
 `;
 
+const codeLine = (index) => `${`const value${index} = compute('text');`.padEnd(CHUNK - 1)}\n`;
+
 function chunksOf(length, piece) {
   let text = '';
   for (let index = 0; text.length < length; index++) text += piece(index);
@@ -43,10 +45,7 @@ const say = (text, messageId) => ({ sessionUpdate: 'agent_message_chunk', messag
 
 const WORKLOADS = {
   chunks: (count, mark) => chunksOf(count * CHUNK, section).map((text) => say(text, mark)),
-  code: (length, mark) =>
-    ['```ts\n', ...chunksOf(length, (index) => `const value${index} = compute(${index}, 'text');\n`), '```'].map(
-      (text) => say(text, mark),
-    ),
+  code: (lines, mark) => ['```ts\n', ...chunksOf(lines * CHUNK, codeLine), '```'].map((text) => say(text, mark)),
   rows: (count, mark) =>
     Array.from({ length: count }, (_, index) =>
       index % 2 === 0

@@ -60,8 +60,8 @@ function meter({ usage }: ChatFields): unknown {
     title=${words}
   >
     <svg viewBox="0 0 16 16" aria-hidden="true">
-      <circle cx="8" cy="8" r="6" />
-      <circle cx="8" cy="8" r="6" pathLength="100" stroke-dasharray="${share} 100" />
+      <circle cx="8" cy="8" r="7" />
+      <circle cx="8" cy="8" r="2.5" pathLength="100" stroke-dasharray="${share} 100" />
     </svg>
     <span class="meter-text">${share}%${price ? ` · ${price}` : ''}</span>
   </span>`;
@@ -83,7 +83,7 @@ export function renderFoot(fields: ChatFields, hasText: boolean, send: () => voi
       ${menus}
       ${fields.options.every(isMain) ? nothing : iconButton('settings', 'More options', () => act({ type: 'pickOption' }))}
     </div>
-    ${meter(fields)} ${isBusy ? iconButton('debug-stop', 'Stop', () => act({ type: 'stop' }), 'stop') : nothing}
+    ${meter(fields)} ${isBusy ? iconButton('stop-circle', 'Stop', () => act({ type: 'stop' }), 'stop') : nothing}
     ${isBusy && !hasText ? nothing : iconButton('arrow-up', 'Send', send, hasText ? 'send send-ready' : 'send')}
   </div>`;
 }

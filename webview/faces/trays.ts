@@ -36,7 +36,7 @@ export function backgroundWork(chat: ChatState): unknown {
       row &&
       'canCancel' in row &&
       row.canCancel &&
-      iconButton('debug-stop', `Cancel ${name}`, doing({ type: 'cancelWork', rowId }));
+      iconButton('stop-circle', `Cancel ${name}`, doing({ type: 'cancelWork', rowId }));
     return html`<li class="tray-item">
       ${spinner()}<span class="tray-text">${name}</span>
       ${row?.kind === 'terminal' ? iconButton('output', 'Open output', doing({ type: 'openOutput', rowId })) : nothing}

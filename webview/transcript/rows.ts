@@ -184,7 +184,7 @@ export class RowPainter {
         <span class="fold-title">${oneLine(title, 200)}</span>
         ${status ? statusMark(status) : nothing}
       </button>
-      ${canCancel && isWorking(status ?? '') ? iconButton('debug-stop', `Cancel ${oneLine(title, 60)}`, () => act({ type: 'cancelWork', rowId: id })) : nothing}
+      ${canCancel && isWorking(status ?? '') ? iconButton('stop-circle', `Cancel ${oneLine(title, 60)}`, () => act({ type: 'cancelWork', rowId: id })) : nothing}
     </div>`;
   }
 
