@@ -10,6 +10,7 @@ import { announcement } from './announcer';
 import { receive } from './composer/clipboard';
 import './composer/composer';
 import type { Composer } from './composer/composer';
+import { DrawPacer } from './draw-pacer';
 import { PageElement } from './element';
 import { tabStrip } from './faces/tabs';
 import { backgroundWork, promptSuggestions, queue } from './faces/trays';
@@ -23,11 +24,6 @@ import { applyPatch } from './transcript/parts';
 import './transcript/transcript';
 import type { Transcript } from './transcript/transcript';
 
-/** The least time from one drawing of a stream to the next, which leaves the page free for keys. */
-const DRAW_EVERY_MS = 50;
-/** Nobody can read a batch this large, so while such batches come the page is drawn less often. */
-const BURST = { bytes: 4000, pauseMs: 150 };
-
 /** The page. It mirrors one chat of the host's, from a snapshot and the patches that follow it. */
 @customElement('skillet-app')
 export class App extends PageElement {
@@ -38,8 +34,7 @@ export class App extends PageElement {
   @state() private spoken = { serial: 0, text: '' };
   /** Undefined after a gap, until the next snapshot. */
   private serial?: number;
-  private isFrameDue = false;
-  private drawnAt = 0;
+  private readonly pacer = new DrawPacer(() => this.requestUpdate());
   private wasInRequest = false;
 
   override connectedCallback(): void {
@@ -56,6 +51,7 @@ export class App extends PageElement {
   }
 
   protected override willUpdate(): void {
+    this.pacer.drawn();
     this.wasInRequest = Boolean(document.activeElement?.closest('.dock'));
   }
 
@@ -154,19 +150,7 @@ export class App extends PageElement {
     if (text) this.spoken = { serial, text };
     // A new field is rare, and the composer needs it now.
     if (before !== chat.fields) this.requestUpdate();
-    else if (!this.isFrameDue)
-      this.drawSoon(size > BURST.bytes ? BURST.pauseMs : this.drawnAt + DRAW_EVERY_MS - performance.now());
-  }
-
-  private drawSoon(pauseMs: number): void {
-    const draw = (): void => {
-      this.isFrameDue = false;
-      this.drawnAt = performance.now();
-      this.requestUpdate();
-    };
-    this.isFrameDue = true;
-    if (pauseMs > 0) setTimeout(draw, pauseMs);
-    else requestAnimationFrame(draw);
+    else this.pacer.received(size);
   }
 
   private async focusOn(target: 'composer' | 'find' | 'request'): Promise<void> {

@@ -50,7 +50,8 @@ export class ChatState {
   }
 
   row(id: string): Row | undefined {
-    return this.list[this.indexes.get(id) ?? -1];
+    const index = this.indexes.get(id);
+    return index === undefined ? undefined : this.list[index];
   }
 
   rowOfKind<Kind extends Row['kind']>(kind: Kind, id: string): (Row & { kind: Kind }) | undefined {
