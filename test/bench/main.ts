@@ -20,7 +20,7 @@ function row(work, ours, theirs, unit, target?: number) {
   const isMissed = target !== undefined && !(ratio <= target);
   misses += Number(isMissed);
   console.log(
-    `| ${work} | ${figure(ours)} | ${figure(theirs)} | ${ratio.toFixed(2)} | ${target ?? ''}${isMissed ? ' MISSED' : ''} |`,
+    `| ${work} | ${figure(ours)} | ${figure(theirs)} | ${Number.isFinite(ratio) ? ratio.toFixed(2) : ''} | ${target ?? ''}${isMissed ? ' MISSED' : ''} |`,
   );
 }
 
@@ -76,12 +76,18 @@ const PARTS = {
     const open = (side, id, focus) => async () => {
       await rig.load();
       const activation = await rig.probe('activate', id);
-      const shown = rig.editor.page.evaluate<number>(WATCH_FOR_BOX);
+      const shown = rig.editor.page.evaluate<any>(WATCH_FOR_BOX);
       const start = Date.now();
       await rig.command(focus);
-      const total = activation + (await shown) - start;
+      const { startedAt, fetchedAt, shownAt } = await shown;
       await delay(500);
-      return { activation, total };
+      return {
+        activation,
+        total: activation + shownAt - start,
+        frame: startedAt - start,
+        files: fetchedAt - startedAt,
+        rest: shownAt - fetchedAt,
+      };
     };
     const [ours, theirs] = await inTurns([
       open('skillet', 'skillet.skillet', 'skillet.chat.focus'),
@@ -89,6 +95,9 @@ const PARTS = {
     ]);
     row('Activation', ours.activation, theirs.activation, 'ms', 1.5);
     row('Activation, and on until the message box shows', ours.total, theirs.total, 'ms', 1.5);
+    row("Of that, until the editor starts the view's page", ours.frame, theirs.frame, 'ms');
+    row("Then, until the page's script and styles have arrived", ours.files, theirs.files, 'ms');
+    row('Then, until the box shows', ours.rest, theirs.rest, 'ms');
   },
 
   async stream() {
