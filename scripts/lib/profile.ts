@@ -39,7 +39,14 @@ export class Profile {
     return join(this.folder, name);
   }
 
-  remove(): void {
-    rmSync(this.folder, { recursive: true, force: true, maxRetries: 5 });
+  /** An agent outlives its editor by a moment, and may write here as it ends. Node's own retries miss new files. */
+  remove(tries = 20): void {
+    try {
+      rmSync(this.folder, { recursive: true, force: true });
+    } catch (error) {
+      if (tries === 1) throw error;
+      Atomics.wait(new Int32Array(new SharedArrayBuffer(4)), 0, 0, 250);
+      this.remove(tries - 1);
+    }
   }
 }

@@ -1,4 +1,5 @@
 import { existsSync, readFileSync } from 'node:fs';
+import { basename } from 'node:path';
 import { createTwoFilesPatch } from 'diff';
 import { write } from './files';
 import { ask } from './host';
@@ -9,7 +10,8 @@ let serial = 0;
 
 export function report(session, changes, patch?) {
   const diff = { type: 'diff', changes, ...(patch && { patch: { format: 'git_patch', text: patch } }) };
-  session.tool(`edit-${++serial}`, { title: 'Edit', kind: 'edit', status: 'completed', content: [diff] });
+  const title = `Edit ${basename(changes[0].path)}`;
+  session.tool(`edit-${++serial}`, { title, kind: 'edit', status: 'completed', content: [diff] });
 }
 
 /** Writes a file on disk and then reports it, as the main agents do. */
