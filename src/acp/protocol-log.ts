@@ -4,7 +4,7 @@ const SECRET_NAME = /key|token|secret|passw|credential|authorization|cookie/i;
 const SHORTEST_SECRET = 6;
 const LONGEST_LINE = 8000;
 /** Past this, the rest of a second's lines are only counted, so that a flood cannot stall the editor. */
-const MOST_PER_SECOND = { lines: 1000, characters: 500_000 };
+const MOST_PER_SECOND = { lines: 500, characters: 500_000 };
 
 const SECRET_WORD = String.raw`[\w-]{0,40}(?:api[_-]?key|token|secret|password|authorization|cookie)`;
 const SECRET_PATTERNS: readonly RegExp[] = [

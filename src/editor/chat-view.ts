@@ -52,7 +52,11 @@ export class ChatView {
   inform(message: Standing): void {
     if (JSON.stringify(message) === JSON.stringify(this.standing.get(message.type))) return;
     this.standing.set(message.type, message);
-    this.post(message);
+    // The page draws on any message, and should do so once, with all that there is.
+    queueMicrotask(() => {
+      this.feed.flush();
+      this.post(message);
+    });
   }
 
   focus(on: FocusTarget): void {

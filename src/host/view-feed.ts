@@ -36,7 +36,7 @@ export class ViewFeed {
     this.batch.take();
   }
 
-  private flush(): void {
+  flush(): void {
     clearTimeout(this.timer);
     this.timer = undefined;
     const [patches, now] = [this.batch.take(), performance.now()];

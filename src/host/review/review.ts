@@ -1,3 +1,4 @@
+import { setTimeout as delay } from 'node:timers/promises';
 import { edited, reversal, type FileState, type Hunk } from '../../core/review/compare';
 import type { ChatModel } from '../chat/model';
 import type { ChatServices } from '../chat/services';
@@ -8,6 +9,9 @@ import { Ledger } from './ledger';
 import { KEPT, type Change, type RecordedTurn } from './review-store';
 import { DAY_MS } from './snapshots';
 import { TurnRecorder } from './turn-recorder';
+
+/** Starting git blocks the host, so the turn's last words get to the view first. */
+const LAST_WORDS_MS = 50;
 
 export function hunkKey({ from, to, original }: Hunk): string {
   return `${from}-${to}-${original.join('').length}`;
@@ -131,7 +135,11 @@ export class Review {
   private endTurn(): void {
     const { recorder } = this;
     this.recorder = undefined;
-    if (recorder) this.ledger.inBackground(async () => this.take(await recorder.finish()));
+    if (!recorder) return;
+    this.ledger.inBackground(async () => {
+      await delay(LAST_WORDS_MS);
+      await this.take(await recorder.finish());
+    });
   }
 
   private async take(turn: RecordedTurn): Promise<void> {
