@@ -1,6 +1,7 @@
-import { cpSync, mkdirSync, mkdtempSync, realpathSync, rmSync, writeFileSync } from 'node:fs';
+import { cpSync, mkdirSync, mkdtempSync, realpathSync, writeFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
+import { removeFolder } from './project';
 
 const CLEAN_WINDOW = {
   'workbench.startupEditor': 'none',
@@ -39,14 +40,7 @@ export class Profile {
     return join(this.folder, name);
   }
 
-  /** An agent outlives its editor by a moment, and may write here as it ends. Node's own retries miss new files. */
-  remove(tries = 20): void {
-    try {
-      rmSync(this.folder, { recursive: true, force: true });
-    } catch (error) {
-      if (tries === 1) throw error;
-      Atomics.wait(new Int32Array(new SharedArrayBuffer(4)), 0, 0, 250);
-      this.remove(tries - 1);
-    }
+  remove(): void {
+    removeFolder(this.folder);
   }
 }

@@ -1,4 +1,4 @@
-import { existsSync, readFileSync } from 'node:fs';
+import { existsSync, readFileSync, rmSync } from 'node:fs';
 import { homedir } from 'node:os';
 import { delimiter, join } from 'node:path';
 import { fileURLToPath } from 'node:url';
@@ -30,4 +30,15 @@ export function firstOnPath(...names: string[]): string | undefined {
   return names
     .flatMap((name) => folders.flatMap((folder) => endings.map((ending) => join(folder, name + ending))))
     .find(existsSync);
+}
+
+/** An agent or a git that is just ending may still write there, and Node's own retries miss new files. */
+export function removeFolder(folder: string, tries = 40): void {
+  try {
+    rmSync(folder, { recursive: true, force: true });
+  } catch (error) {
+    if (tries === 1) throw error;
+    Atomics.wait(new Int32Array(new SharedArrayBuffer(4)), 0, 0, 250);
+    removeFolder(folder, tries - 1);
+  }
 }

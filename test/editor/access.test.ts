@@ -87,13 +87,13 @@ async function seriousViolations(chat) {
 }
 
 test.each([
-  ['Light Modern', 'vscode-light', 300],
+  ['Light Modern', 'vscode-light', 1000],
   ['Dark Modern', 'vscode-dark', 250],
   ['Default High Contrast', 'vscode-high-contrast', 460],
   ['Default High Contrast Light', 'vscode-high-contrast-light', 300],
 ])('%s: axe finds nothing serious, and nothing overflows', async (theme, kind, width) => {
   const { editor } = suite;
-  await editor.page.setViewportSize({ width: 900, height: 1300 });
+  await editor.page.setViewportSize({ width: Math.max(900, width + 300), height: 1300 });
   await editor.setSidebarWidth(width);
   editor.setWorkspaceSettings({ 'workbench.colorTheme': theme });
   const { agent, chat } = await begin(suite, 'agent', showEverything);

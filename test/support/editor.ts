@@ -189,16 +189,19 @@ export class Editor {
     await this.quickPick.locator('.monaco-list-row .label-name').filter({ hasText: label }).first().click({ timeout });
   }
 
-  async openFile(name) {
+  /** The editor may answer from a list of files that is out of date, which opening the picker again renews. */
+  async openFile(name, tries = 4) {
     await this.command('Go to File...');
     await this.quickPick.locator('input[type="text"]').fill(name);
     const [file, folder = ''] = name.split('/').reverse();
-    await this.quickPick
-      .locator('.monaco-list-row')
-      .filter({ hasText: file })
-      .filter({ hasText: folder })
-      .first()
-      .click();
+    const row = this.quickPick.locator('.monaco-list-row').filter({ hasText: file }).filter({ hasText: folder });
+    try {
+      await row.first().click({ timeout: 5000 });
+    } catch (error) {
+      if (tries === 1) throw error;
+      await this.page.keyboard.press('Escape');
+      return this.openFile(name, tries - 1);
+    }
     await this.page.locator(`.monaco-editor.focused[data-uri$="${name}"]`).waitFor();
   }
 

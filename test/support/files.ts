@@ -1,7 +1,8 @@
-import { mkdirSync, mkdtempSync, readFileSync, realpathSync, rmSync, writeFileSync } from 'node:fs';
+import { mkdirSync, mkdtempSync, readFileSync, realpathSync, writeFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { dirname, join } from 'node:path';
 import { onTestFinished } from 'vitest';
+import { removeFolder } from '../../scripts/lib/project';
 
 /** Tests that need a POSIX shell or file modes are skipped there. */
 export const IS_WINDOWS = process.platform === 'win32';
@@ -11,7 +12,7 @@ export const PNG = 'iVBORw0KGgoAAAANSUhEUgAAAAEAAAABCAYAAAAfFcSJAAAADUlEQVR42mNk
 /** A folder that is removed when the test ends. */
 export function tempFolder() {
   const folder = realpathSync(mkdtempSync(join(tmpdir(), 'skillet-test-')));
-  onTestFinished(() => rmSync(folder, { recursive: true, force: true, maxRetries: 10 }));
+  onTestFinished(() => removeFolder(folder));
   return folder;
 }
 
