@@ -1,5 +1,5 @@
 import { join } from 'node:path';
-import { expect, test } from 'vitest';
+import { expect, test, vi } from 'vitest';
 import { text } from '../support/drafts';
 import { INLINE } from '../support/fake-agent';
 import { PNG, write } from '../support/files';
@@ -115,8 +115,8 @@ test('L5: in a multi-root workspace the user picks the cwd, and the other root i
   const { editor, agents } = suite;
   await editor.command('File: Save All Files');
   await editor.open(`workspace=${join(editor.profile.folder, 'both.code-workspace')}`);
-  await editor.command('Skillet: New Chat');
-  await editor.choose('second');
+  // The window can show the chat before it has told the extension of both folders.
+  await vi.waitFor(() => editor.command('Skillet: New Chat').then(() => editor.choose('second', 5000)), 40_000);
   await expect
     .poll(() => agents.agent.calls('session/new').at(-1))
     .toMatchObject({ cwd: join(editor.profile.folder, 'second'), additionalDirectories: [editor.workspace] });
