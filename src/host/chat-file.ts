@@ -103,12 +103,12 @@ export class ChatWriter {
   }
 
   record(patch: Patch): void {
-    if (patch.op === 'set' && !Object.keys(patch.fields).some(isSaved)) return;
+    const saved = patch.op === 'set' ? savedPart(patch.fields) : undefined;
+    const keys = saved && Object.keys(saved);
+    if (keys?.length === 0) return;
     // Merely opening a chat must not make it the newest, nor take its file from another window.
-    const isBookkeeping =
-      patch.op === 'set' &&
-      Object.keys(savedPart(patch.fields)).every((key) => key === 'epoch' || key === 'usage' || key === 'sessionId');
-    this.pending.add(patch.op === 'set' ? set(savedPart(patch.fields)) : patch);
+    const isBookkeeping = keys?.every((key) => key === 'epoch' || key === 'usage' || key === 'sessionId');
+    this.pending.add(saved ? set(saved) : patch);
     if (!(isBookkeeping && this.loaded)) this.timer ??= setTimeout(() => this.flush(), WRITE_DELAY_MS);
     // A message that has left the composer must outlive a kill.
     if (patch.op === 'set' && (patch.fields.outgoing ?? patch.fields.queue)) queueMicrotask(() => this.flush());

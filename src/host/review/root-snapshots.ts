@@ -66,8 +66,8 @@ export class RootSnapshots {
     await this.git.run(['prune', '--expire=7.days.ago']);
   }
 
-  async has({ tree }: Snapshot, name: string): Promise<boolean> {
-    return (await this.git.fields(['--literal-pathspecs', 'ls-tree', '-z', tree, '--', name])).length > 0;
+  async has(snapshot: Snapshot, name: string): Promise<boolean> {
+    return (await this.entry(snapshot, name)) !== undefined;
   }
 
   async differences(start: Snapshot, end: Snapshot): Promise<Difference[]> {
@@ -90,16 +90,8 @@ export class RootSnapshots {
     const [startModes, endModes] = [new Map(start.modes), new Map(end.modes)];
     for (const name of new Set([...startModes.keys(), ...endModes.keys()])) {
       if (found.has(name) || startModes.get(name) === endModes.get(name)) continue;
-      const [mode = '', , id] =
-        (await this.git.fields(['--literal-pathspecs', 'ls-tree', '-z', end.tree, '--', name]))[0]?.split(/\s/) ?? [];
-      if (id)
-        found.set(name, {
-          name,
-          sides: [
-            { mode, id },
-            { mode, id },
-          ],
-        });
+      const side = await this.entry(end, name);
+      if (side) found.set(name, { name, sides: [side, side] });
     }
     const leftOut = new Set([...start.leftOut, ...end.leftOut]);
     const real = [...found.values()].filter(({ name }) => !leftOut.has(name) && basename(name) !== DOORSTOP);
@@ -130,6 +122,12 @@ export class RootSnapshots {
         );
       }),
     );
+  }
+
+  private async entry({ tree }: Snapshot, name: string): Promise<Difference['sides'][number]> {
+    const [line] = await this.git.fields(['--literal-pathspecs', 'ls-tree', '-z', tree, '--', name]);
+    const [mode = '', , id] = line?.split(/\s/) ?? [];
+    return id ? { mode, id } : undefined;
   }
 
   /** Another window may have the same folder open. */
@@ -211,8 +209,9 @@ export class RootSnapshots {
       if (facts.isFile() && mode !== (usualMode & (mode & 0o100 ? 0o777 : 0o666))) modes.set(name, mode);
       else modes.delete(name);
       if (facts.ctimeMs > takenAt - RECENT_MS) snapshot.recent.push(name);
-      if (dirty.has(name)) bytes += facts.size;
-      if (dirty.has(name)) wanted.push(name);
+      if (!dirty.has(name)) return;
+      bytes += facts.size;
+      wanted.push(name);
     };
     for (let at = 0; at < names.length; at += BATCH) {
       await Promise.all(names.slice(at, at + BATCH).map(examine));
