@@ -1,6 +1,15 @@
 // Activation only registers commands and views. Everything else is in a second bundle, which loads on first use.
 import * as vscode from 'vscode';
-import { CHAT_PANEL, CHAT_VIEW, COMMANDS, REVIEW_SCHEME, SKILL_FILES, SKILLS_VIEW } from './editor/names';
+import {
+  CHAT_PANEL,
+  CHAT_VIEW,
+  COMMANDS,
+  REVIEW_SCHEME,
+  SIDEBAR_COMMANDS,
+  SKILL_FILES,
+  SKILLS_VIEW,
+} from './editor/names';
+import { registerCodeActions } from './editor/chat/code-actions';
 import { loadPage } from './editor/chat/page';
 import { reportError } from './editor/ports/notifications';
 import type { Skillet } from './editor/skillet';
@@ -26,6 +35,7 @@ export async function activate(context: vscode.ExtensionContext): Promise<void> 
 
   context.subscriptions.push(
     skillsChanged,
+    registerCodeActions(),
     vscode.workspace.onDidOpenTextDocument(onDocumentOpened),
     vscode.window.registerWebviewViewProvider(
       CHAT_VIEW,
@@ -56,7 +66,16 @@ export async function activate(context: vscode.ExtensionContext): Promise<void> 
           .catch(reportError),
       ),
     ),
+    ...SIDEBAR_COMMANDS.map((name) =>
+      vscode.commands.registerCommand(`skillet.sidebar.${name}`, async () => {
+        (await skillet()).views.useSidebar();
+        await vscode.commands.executeCommand(`skillet.${name}`);
+      }),
+    ),
   );
+  // A chord would take Ctrl+K from Cursor's inline edit.
+  if (/cursor/i.test(vscode.env.appName))
+    void vscode.commands.executeCommand('setContext', 'skillet.isCtrlKTaken', true);
   await started;
 }
 

@@ -1,5 +1,5 @@
 import type { ChatState } from '../src/core/chat/patches';
-import type { ChatFields } from '../src/core/chat/state';
+import { startsTurn, type ChatFields } from '../src/core/chat/state';
 import { oneLine, rowText } from '../src/core/chat/text';
 import { requestName } from './panels/requests';
 
@@ -15,7 +15,7 @@ export function announcement(
   const request = requests.find(({ id }) => !before.requests.some((earlier) => earlier.id === id));
   if (request) return oneLine(requestName(request), MAX_ANNOUNCEMENT_CHARS);
 
-  const start = chat.rows.findLastIndex((row) => row.kind === 'user' && !row.parent);
+  const start = chat.rows.findLastIndex(startsTurn);
   // A quick turn can begin and end within one batch of patches.
   const hasEnded = turn === 'idle' && (before.turn !== 'idle' || start > (chat.indexOf(lastRowBefore ?? '') ?? -1));
   if (!hasEnded || chat.fields.sendError || chat.fields.connection.phase !== 'ready') return undefined;

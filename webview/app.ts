@@ -3,30 +3,33 @@ import { customElement, state } from 'lit/decorators.js';
 import { guard } from 'lit/directives/guard.js';
 import { keyed } from 'lit/directives/keyed.js';
 import { repeat } from 'lit/directives/repeat.js';
-import type { Draft } from '../src/core/chat/draft';
-import { ChatState, type Patch } from '../src/core/chat/patches';
+import type { Attachment, Draft } from '../src/core/chat/draft';
+import type { ChatState } from '../src/core/chat/patches';
 import { currentTodos } from '../src/core/chat/turn-rows';
-import type { ChatTab, HostMessage } from '../src/core/chat/view';
+import type { ChatTab, FocusTarget, HostMessage, KeySettings } from '../src/core/chat/view';
 import { announcement } from './announcer';
+import { forgetClosedChats } from './chat-memory';
+import { ChatMirror } from './chat-mirror';
 import { insertTransfer } from './composer/clipboard';
 import './composer/composer';
 import type { Composer } from './composer/composer';
 import { RenderThrottle } from './render-throttle';
 import { PageElement } from './element';
 import { tabStrip } from './panels/tabs';
-import { backgroundWork, promptSuggestions, queue, rateLimitNote } from './panels/lists';
+import { backgroundWork, promptSuggestions, rateLimitNote } from './panels/lists';
+import { queue } from './panels/queue';
 import { distrustNote, errorCard } from './panels/error-card';
 import { welcome } from './panels/welcome';
-import { requestSnapshot, listen } from './host';
+import { act, requestSnapshot, listen } from './host';
+import { isShortcut } from './keys';
 import { renderRequest } from './panels/requests';
 import './panels/review';
 import './panels/todos';
 import './transcript/find-bar';
-import { applyPatch } from './transcript/parts';
 import './transcript/transcript';
 import type { Transcript } from './transcript/transcript';
 
-/** The root element. It mirrors one of the host's chats, from a snapshot and the patches that follow it. */
+/** The root element of a chat's page. */
 @customElement('skillet-app')
 export class App extends PageElement {
   @state() private chat?: ChatState;
@@ -34,12 +37,15 @@ export class App extends PageElement {
   @state() private detectedAgents?: string[];
   @state() private isFinding = false;
   @state() private announced = { serial: 0, text: '' };
-  /** Undefined after a missed batch of patches, until the next snapshot. */
-  private serial?: number;
+  @state() private editorContext?: Attachment;
+  @state() private keySettings: KeySettings = { enterSteers: false, enterInsertsNewLine: false };
+  private readonly mirror = new ChatMirror();
   private readonly throttle = new RenderThrottle(() => this.requestUpdate());
-  private panelHadFocus = false;
+  /** What had focus before this update, if the update may move or remove it. */
+  private focusedBefore?: HTMLElement;
+  private isPointerDown = false;
   /** Requested while the page did not have focus, and applied when it gets it. */
-  private pendingFocus?: 'composer' | 'find' | 'request';
+  private pendingFocus?: FocusTarget;
 
   override connectedCallback(): void {
     super.connectedCallback();
@@ -51,12 +57,15 @@ export class App extends PageElement {
     });
     window.addEventListener('keydown', (event) => this.onKey(event), { capture: true });
     window.addEventListener('focus', () => setTimeout(() => this.onWindowFocus()));
+    for (const type of ['pointerdown', 'pointerup', 'pointercancel', 'blur'])
+      window.addEventListener(type, () => (this.isPointerDown = type === 'pointerdown'));
     requestSnapshot();
   }
 
-  protected override willUpdate(): void {
+  protected override willUpdate(changed: Map<PropertyKey, unknown>): void {
     this.throttle.rendered();
-    this.panelHadFocus = Boolean(document.activeElement?.closest('.panels'));
+    const focused = document.activeElement as HTMLElement | null;
+    this.focusedBefore = focused?.closest(changed.has('chat') ? 'main' : '.panels') ? focused : undefined;
   }
 
   protected override render(): unknown {
@@ -67,7 +76,9 @@ export class App extends PageElement {
 
   /** When a focused button is removed, focus returns to the message box. */
   protected override updated(changed: Map<PropertyKey, unknown>): void {
-    if (this.panelHadFocus && document.activeElement === document.body && document.hasFocus()) this.composer?.focus();
+    const { focusedBefore } = this;
+    if (focusedBefore && document.activeElement === document.body && document.hasFocus())
+      (focusedBefore.isConnected ? focusedBefore : this.composer)?.focus();
     if (changed.has('tabs') || changed.has('chat'))
       this.querySelector('.tab-current')?.scrollIntoView({ block: 'nearest' });
   }
@@ -102,11 +113,14 @@ export class App extends PageElement {
             .isFolded=${isFolded}
           ></skillet-review>
         </div>
-        ${backgroundWork(chat)} ${queue(fields)} ${promptSuggestions(fields, insert)}
+        ${backgroundWork(chat)} ${queue(fields, (id) => this.composer?.editQueued(id))}
+        ${promptSuggestions(fields, insert)}
       </div>
       <skillet-composer
         class="column"
         .chat=${guard([chat, fields], () => chat)}
+        .editorContext=${this.editorContext}
+        .keySettings=${this.keySettings}
         @sent=${() => this.querySelector<Transcript>('skillet-transcript')?.follow()}
       ></skillet-composer>
       <div class="screen-reader-only" aria-live="polite">
@@ -123,12 +137,12 @@ export class App extends PageElement {
   private onWindowFocus(): void {
     const target = this.pendingFocus ?? (document.activeElement === document.body ? 'composer' : undefined);
     this.pendingFocus = undefined;
-    if (target && !this.matches(':active')) void this.focusOn(target);
+    if (target && !this.isPointerDown) void this.focusOn(target);
+    if (this.chat) act({ type: 'focused' });
   }
 
   private onKey(event: KeyboardEvent): void {
-    const isMac = navigator.userAgent.includes('Mac');
-    if (event.key !== 'f' || !(isMac ? event.metaKey : event.ctrlKey) || event.shiftKey || event.altKey) return;
+    if (!isShortcut(event, 'f') || event.defaultPrevented) return;
     event.preventDefault();
     event.stopPropagation();
     void this.focusOn('find');
@@ -137,20 +151,26 @@ export class App extends PageElement {
   private onMessage(message: HostMessage, size: number): void {
     switch (message.type) {
       case 'snapshot':
-        this.serial = message.serial;
         if (message.chat.fields.id !== this.chat?.fields.id) this.announced = { serial: 0, text: '' };
-        this.chat = new ChatState(message.chat);
+        this.mirror.receive(message);
+        this.chat = this.mirror.chat;
         break;
       case 'patches':
-        return this.onPatches(message.serial, message.patches, size);
+        return this.onPatches(message, size);
       case 'tabs':
         this.tabs = message.tabs;
+        return forgetClosedChats(message.tabs.map(({ id }) => id));
+      case 'editorContext':
+        this.editorContext = message.context;
+        break;
+      case 'keySettings':
+        this.keySettings = message;
         break;
       case 'suggestedAgents':
         this.detectedAgents = message.titles;
         break;
       case 'mentions':
-        return this.composer?.showMentions(message.query, message.mentions);
+        return this.composer?.picker.showMentions(message.query, message.mentions);
       case 'attached':
         return void this.onAttached(message.chatId, message.wasAdded);
       case 'focus':
@@ -164,21 +184,19 @@ export class App extends PageElement {
     if (chatId === this.chat?.fields.id) this.composer?.attachmentEnded(wasAdded);
   }
 
-  private onPatches(serial: number, patches: Patch[], size: number): void {
+  private onPatches(message: Extract<HostMessage, { type: 'patches' }>, size: number): void {
     const { chat } = this;
-    if (!chat || this.serial === undefined) return;
-    this.serial = serial === this.serial + 1 ? serial : undefined;
-    if (this.serial === undefined) return requestSnapshot();
+    if (!chat) return;
     const [before, lastRow] = [chat.fields, chat.rows.at(-1)?.id];
-    for (const patch of patches) applyPatch(chat, patch);
+    this.mirror.receive(message);
     const text = before === chat.fields ? undefined : announcement(before, chat, lastRow);
-    if (text) this.announced = { serial, text };
+    if (text) this.announced = { serial: message.serial, text };
     // Fields change rarely, and the composer needs them at once.
     if (before !== chat.fields) this.requestUpdate();
     else this.throttle.received(size);
   }
 
-  private async focusOn(target: 'composer' | 'find' | 'request', force = false): Promise<void> {
+  private async focusOn(target: FocusTarget, force = false): Promise<void> {
     this.isFinding ||= target === 'find';
     await this.updateComplete;
     // Taking focus would close a quick pick that the user has opened in the meantime.

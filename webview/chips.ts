@@ -15,6 +15,11 @@ const ATTACHMENTS: Record<Attachment['kind'], { icon: string; noun: string }> = 
   audio: { icon: 'unmute', noun: 'Audio' },
   comment: { icon: 'comment', noun: 'Comment on' },
   binary: { icon: 'file-binary', noun: 'File' },
+  terminal: { icon: 'terminal', noun: 'Output of' },
+  changes: { icon: 'git-compare', noun: 'Uncommitted' },
+  commit: { icon: 'git-commit', noun: 'Commit' },
+  editors: { icon: 'files', noun: 'Open' },
+  chat: { icon: 'comment-discussion', noun: 'Chat' },
 };
 
 export function chipDisplay(chip: Chip): { icon: string; text: string; name: string } {
@@ -28,7 +33,7 @@ export function openChip(chip: Chip): void {
 
 export function chipHover(chip: Chip, catalog: Catalog): string {
   const skill = chip.type === 'skill' ? findSkill(catalog, chip) : undefined;
-  if (chip.type === 'attachment' && chip.comment) return `${chip.comment.body}\n\n${chip.path}`;
+  if (chip.type === 'attachment' && chip.comment) return `${chip.comment.body}\n\n${chip.path ?? chip.text}`;
   return skill ? describeSkill(skill) : (chip.path ?? chipDisplay(chip).name);
 }
 

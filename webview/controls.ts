@@ -1,6 +1,6 @@
 // Basic controls. Only this file imports the UI toolkit.
 import { provideVSCodeDesignSystem, vsCodeButton } from '@vscode/webview-ui-toolkit';
-import { html, type TemplateResult } from 'lit';
+import { html, nothing, type TemplateResult } from 'lit';
 import type { LineCounts } from '../src/core/review/summary';
 
 provideVSCodeDesignSystem().register(vsCodeButton());
@@ -16,8 +16,14 @@ export function button(
   label: string,
   onClick: () => void,
   appearance: 'primary' | 'secondary' = 'secondary',
+  shortcut?: string,
 ): TemplateResult {
-  return html`<vscode-button appearance=${appearance} @click=${onFirstClick(onClick)}>${label}</vscode-button>`;
+  return html`<vscode-button
+    appearance=${appearance}
+    aria-keyshortcuts=${shortcut ?? nothing}
+    @click=${onFirstClick(onClick)}
+    >${label}</vscode-button
+  >`;
 }
 
 export function icon(name: string, className = ''): TemplateResult {

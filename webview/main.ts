@@ -1,3 +1,7 @@
 import './styles/main.css';
 import './controls';
 import './app';
+import './plan/plan-page';
+import { leaveShortcutsToEditor } from './keys';
+
+leaveShortcutsToEditor();

@@ -26,7 +26,7 @@ export class ClientError extends Error {
 
 /** The optional methods that an agent supports. With `retry`, it accepts a repeated prompt only once. */
 export type AgentCapabilities = Record<
-  'resume' | 'replay' | 'list' | 'delete' | 'fork' | 'rename' | 'addRoots' | 'retry' | 'signOut',
+  'resume' | 'replay' | 'list' | 'delete' | 'fork' | 'rename' | 'addRoots' | 'retry' | 'signOut' | 'steer',
   boolean
 >;
 
@@ -129,6 +129,12 @@ export interface SessionPage {
   nextCursor?: string | null;
 }
 
+export interface SteerResult {
+  hasJoined: boolean;
+  /** Set if the agent took it in as a prompt, which begins new work. */
+  messageId?: string;
+}
+
 /** An agent that has been initialized. Call an optional method only if `info.can` allows it. */
 export interface Agent {
   readonly info: AgentInfo;
@@ -141,11 +147,13 @@ export interface Agent {
   open(request: SessionRequest, client: SessionClient, signal: AbortSignal): Promise<string>;
   /** Resolves to the message's id once the agent has accepted it. The turn's end arrives as a `state_update`. */
   prompt(sessionId: string, blocks: Block[], idempotencyKey: string): Promise<string>;
+  /** Adds a message to the running turn. If it has not joined, or this rejects, the agent has not kept it. */
+  steer(sessionId: string, blocks: Block[], idempotencyKey: string): Promise<SteerResult>;
   cancel(sessionId: string): Promise<void>;
   cancelToolCall(sessionId: string, toolCallId: string): Promise<void>;
   cancelTerminal(sessionId: string, terminalId: string): Promise<void>;
   setOption(sessionId: string, optionId: string, value: string | boolean): Promise<void>;
-  list(cursor?: string): Promise<SessionPage>;
+  list(request: { cwd?: string; cursor?: string }): Promise<SessionPage>;
   delete(sessionId: string): Promise<void>;
   rename(sessionId: string, title: string): Promise<void>;
   /** Questions that the agent asks meanwhile go to `client`. */

@@ -12,7 +12,10 @@ const CHAT_COMMANDS = [
   'selectAgent',
   'restartAgent',
   'stop',
+  'cycleMode',
   'reviewRequest',
+  'allowRequest',
+  'rejectRequest',
   'showHistory',
   'openInEditor',
   'renameChat',
@@ -23,6 +26,11 @@ const CHAT_COMMANDS = [
   'findInChat',
   'addSelection',
   'addFile',
+  'askAboutSelection',
+  'askAboutTerminalSelection',
+  'runSkillOnSelection',
+  'runSkillOnTerminalSelection',
+  'fixProblem',
   'toggleFollow',
   'showLog',
   'showAuditLog',
@@ -72,6 +80,23 @@ const REVIEW_COMMANDS = [
 ] as const;
 
 export const COMMANDS = [...CHAT_COMMANDS, ...AGENT_COMMANDS, ...SKILL_COMMANDS, ...REVIEW_COMMANDS];
+
+/** A view's menu passes no arguments, so the sidebar has its own `skillet.sidebar.<name>` for each that acts on a chat. */
+export const SIDEBAR_COMMANDS: readonly (typeof COMMANDS)[number][] = [
+  'newChat',
+  'showHistory',
+  'findInChat',
+  'openInEditor',
+  'renameChat',
+  'forkChat',
+  'exportChat',
+  'closeChat',
+  'deleteChat',
+  'restartAgent',
+  'signIn',
+  'signOut',
+  'checkAgent',
+];
 
 type Handlers<Names extends readonly string[]> = Record<Names[number], (...args: unknown[]) => unknown>;
 export type ChatHandlers = Handlers<typeof CHAT_COMMANDS>;

@@ -10,10 +10,14 @@ import { announceChats } from './chat/attention';
 import { ChatActions } from './chat/chat-actions';
 import { ChatCommands } from './chat/chat-commands';
 import { createChatCommands } from './chat/commands';
-import { defaultFolder } from './chat/folder-picker';
+import { ContextSources } from './chat/context-sources';
+import { watchEditorContext } from './chat/editor-context';
 import { followAgent } from './chat/follow-agent';
 import { watchTerminals } from './chat/insert-code';
+import { shareKeySettings } from './chat/key-settings';
 import { Mentions } from './chat/mentions';
+import { PlanEditors } from './chat/plan-editors';
+import { RequestDiffs } from './chat/request-diffs';
 import { Views } from './chat/views';
 import { SKILL_FILES, type AgentHandlers, type ChatHandlers, type ReviewHandlers, type SkillHandlers } from './names';
 import { bundledProgram } from './ports/bundled-program';
@@ -65,23 +69,26 @@ export async function createSkillet(
     editor: createEditorPort(secrets, unsavedEdits),
   });
   const { chats, skills } = host;
-  const views = new Views(context, chats, () =>
-    chats.create(host.settings().defaultAgent, defaultFolder(host.editor.workspaceFolders())),
-  );
-  const [virtualDocuments, mentions] = [new VirtualDocuments(), new Mentions(log)];
+  const views = new Views(context, host);
+  const sources = new ContextSources(host);
+  const [virtualDocuments, mentions] = [new VirtualDocuments(), new Mentions(sources, log)];
   const chatCommands = new ChatCommands(host, views, secrets);
   const reviewController = new ReviewController(host, views);
+  const requestDiffs = new RequestDiffs(chats, views);
   const fixes = new SkillFixes(host, chatCommands);
-  const actions = new ChatActions(
+  const actions = new ChatActions({
     chats,
     views,
-    chatCommands,
+    commands: chatCommands,
     reviewController,
     mentions,
+    sources,
+    plans: new PlanEditors(context.extensionUri, chats, views),
+    requestDiffs,
     virtualDocuments,
-    host.attachments,
-    fixes,
-  );
+    attachments: host.attachments,
+    skillFixes: fixes,
+  });
   views.onAction = (action, chat, view) => void actions.run(action, chat, view).catch(reportError);
   chats.opened.on((chat) => followAgent(chat, views, log));
   announceChats(chats, views);
@@ -95,7 +102,10 @@ export async function createSkillet(
     reportFileChanges(host.files),
     virtualDocuments,
     mentions,
+    requestDiffs,
     watchTerminals(),
+    watchEditorContext((found) => views.share({ type: 'editorContext', context: found }), log),
+    shareKeySettings(views),
     reviewController,
     vscode.workspace.onDidChangeWorkspaceFolders(refresh),
     onWorkspaceTrusted(() => {
@@ -108,14 +118,14 @@ export async function createSkillet(
     }),
   );
   refresh();
-  await views.restore(host.history, reportError);
+  await views.restore(reportError);
   setTimeout(() => void host.prune().catch(logError(log, 'Removing expired data')), PRUNE_DELAY_MS);
 
   return {
     views,
     skillsView: new SkillsView(views, host),
     commands: {
-      ...createChatCommands(host, views, chatCommands, channel),
+      ...createChatCommands(host, views, chatCommands, requestDiffs, channel),
       ...createAgentCommands({ context, host, views, chatCommands, secrets }),
       ...createSkillCommands(views, host, fixes),
       ...reviewController.commands,

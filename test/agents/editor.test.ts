@@ -1,6 +1,7 @@
+import { readFileSync } from 'node:fs';
 import { afterAll, beforeAll, expect, test } from 'vitest';
 import { Editor } from '../support/editor';
-import { writeSkill } from '../support/files';
+import { write, writeSkill } from '../support/files';
 import { MODEL_REPLY, ModelServer } from '../support/model-server';
 import { realAgent, skillFolderOf } from '../support/real-agents';
 
@@ -40,3 +41,86 @@ test.each(AGENTS)('%s: in the installed extension, a chip has no prefix, opens i
   await editor.page.screenshot({ path: `test-results/${name}.png` });
   expect(editor.errors).toEqual([]);
 });
+
+test.each(AGENTS)(
+  '%s: a task goes from prompt to review by keyboard, with a plan comment and a steer',
+  async (name) => {
+    const path = write(editor.workspace, `${name}.txt`, 'SELECTED_LINE\nold\n');
+    const chat = await editor.freshChat(name);
+    const { keyboard } = editor.page;
+    const send = async (words, key = 'Enter') => {
+      await expect.poll(() => chat.focused()).toBe('Message');
+      await keyboard.type(words);
+      await keyboard.press(key);
+    };
+    const answerWithKey = async (key) => {
+      await chat.permission.waitFor();
+      await keyboard.press('Shift+Alt+Y');
+      await expect.poll(() => chat.focused()).toMatch(/^Permission/);
+      await keyboard.press(key);
+    };
+    await chat.ready();
+    await editor.openFile(`${name}.txt`);
+    await keyboard.press('Shift+End');
+    await chat.button(`Editor context: ${name}.txt:1`).waitFor();
+    await keyboard.press('Shift+Alt+J');
+    await chat.waitForFocus();
+
+    // Codex's Plan mode is an option of its own.
+    if (name === 'codex') {
+      await chat.button('More options').press('Enter');
+      await editor.pickByKeys('Collaboration');
+      await editor.pickByKeys('Plan');
+    } else {
+      await keyboard.press('Shift+Alt+M');
+      await chat.button(/^Mode: Accept/).waitFor();
+      await keyboard.press('Shift+Alt+M');
+    }
+    await chat.button(/: Plan/).waitFor();
+    await send(model.cue({ plan: '# The plan\n\n1. Keep the old line\n2. Add a test' }));
+    await editor.plan.button('Comment on The plan').waitFor({ timeout: 90_000 });
+    expect(model.sawAmong(['SELECTED_LINE'])).toEqual(['SELECTED_LINE']);
+    await answerWithKey('Tab');
+    await keyboard.press('Enter');
+    await expect.poll(() => editor.plan.focused()).toBe('Comment on The plan');
+    for (const key of ['ArrowDown', 'Enter']) await keyboard.press(key);
+    await keyboard.type('Replace it with PERIWINKLE');
+    await editor.page.screenshot({ path: `test-results/${name}-plan.png` });
+    await keyboard.press('ControlOrMeta+Enter');
+    await expect.poll(() => model.sawAmong(['PERIWINKLE', '> 1. Keep the old line'])).toHaveLength(2);
+    await chat.reply(MODEL_REPLY);
+
+    const steps = [1, 2, 3, 4, 5, 6].map((step) => `sleep 1; echo ${name}_STEP_${step}`);
+    await send(model.cue({ plan: '# The new plan\n\n1. Replace the old line' }));
+    await editor.plan.button('Comment on The new plan').waitFor();
+    await answerWithKey('1');
+    await chat.permission.waitFor({ state: 'detached' });
+    await chat.reply(MODEL_REPLY);
+    await send(model.cue({ steps }));
+    await chat.log.getByText(`${name}_STEP_1`).first().waitFor();
+    await send(`${name}_STEER`, 'ControlOrMeta+Enter');
+    await chat.log.getByRole('img', { name: 'Sent during the turn' }).waitFor();
+    await editor.page.screenshot({ path: `test-results/${name}-steer.png` });
+    await chat.reply(MODEL_REPLY, 90_000);
+    expect(model.timesSeen(`${name}_STEER`)).toBe(1);
+    expect(model.firstSaw(`${name}_STEER`)).toBeLessThan(model.firstSaw(`${name}_STEP_5`));
+
+    await send(model.cue({ edit: path, from: 'old', to: 'new' }));
+    await answerWithKey('1');
+    await chat.button('Stop').waitFor({ state: 'detached' });
+    await chat.frame.getByText('1 file changed').first().waitFor();
+    await keyboard.press('Shift+Alt+]');
+    await editor.page.locator(`.monaco-editor.focused[data-uri$="${name}.txt"]`).waitFor();
+    await editor.page.screenshot({ path: `test-results/${name}-review.png` });
+    await keyboard.press('Shift+Alt+K');
+    await chat.frame.locator('.review').waitFor({ state: 'detached' });
+    expect([readFileSync(path, 'utf8'), await editor.page.locator('.tab.dirty').count(), await chat.draft()]).toEqual([
+      'SELECTED_LINE\nnew\n',
+      0,
+      '',
+    ]);
+    expect(editor.errors).toEqual([]);
+    await editor.closeAllEditors();
+  },
+  240_000,
+);

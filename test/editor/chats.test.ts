@@ -49,24 +49,36 @@ test('chats run at once on two agents, and a hidden one notifies when it needs i
   await editor.command('Notifications: Clear All Notifications');
 });
 
-test('queued messages can be edited, removed and sent now, and Up recalls prompts', async () => {
-  const { agent, chat } = await begin(suite, 'one', (session, [{ text: message }]) =>
+test('queued messages can be edited in place, reordered, removed and sent now, and Up recalls prompts', async () => {
+  const { editor, agent, chat } = await begin(suite, 'one', (session, [{ text: message }]) =>
     message === 'slow' ? session.cancelled : session.say(`Got ${message}.`),
   );
-  for (const message of ['slow', 'edit me', 'remove me', 'urgent']) await chat.send(message);
+  for (const message of ['slow', 'edit me', 'remove me', 'last', 'second', 'urgent']) await chat.send(message);
+  await chat.type('My draft');
   const queued = (message) => chat.frame.getByRole('listitem').filter({ hasText: message });
   await queued('remove me').getByRole('button', { name: 'Remove' }).click();
   await queued('edit me').getByRole('button', { name: 'Edit' }).click();
   await expect.poll(() => chat.draft()).toBe('edit me');
-  await queued('urgent').getByRole('button', { name: 'Send now' }).click();
-  await chat.reply('Got urgent.');
-  await chat.send(' twice');
-  await chat.reply('Got edit me twice.');
-  expect(agent.prompts.slice(-3).map(shown)).toEqual(['slow', 'urgent', 'edit me twice']);
+  await editor.page.keyboard.type(' twice');
+  await chat.press('Enter');
+  await queued('last').getByRole('button', { name: 'Edit' }).click();
+  await editor.page.keyboard.type(' and not this');
+  await chat.press('Escape');
+  expect(await chat.draft()).toBe('My draft');
+  await queued('second').getByRole('button', { name: 'Remove' }).press('Alt+ArrowUp');
+  await expect
+    .poll(() => queued('').allInnerTexts())
+    .toEqual(['edit me twice', 'second', 'last', 'urgent'].map((words) => expect.stringMatching(`^${words}\\s+\\d`)));
+  expect(await chat.focused()).toBe('Remove');
+  await queued('urgent').getByRole('button', { name: 'Stop and Send' }).click();
+  await chat.reply('Got last.');
+  expect(agent.prompts.slice(-5).map(shown)).toEqual(['slow', 'urgent', 'edit me twice', 'second', 'last']);
+  await chat.waitForFocus();
+  for (const key of ['ControlOrMeta+a', 'Backspace']) await chat.press(key);
   for (const [key, expected] of [
-    ['ArrowUp', 'edit me twice'],
-    ['ArrowUp', 'urgent'],
-    ['ArrowDown', 'edit me twice'],
+    ['ArrowUp', 'last'],
+    ['ArrowUp', 'second'],
+    ['ArrowDown', 'last'],
     ['ArrowDown', ''],
   ]) {
     await chat.press(key);

@@ -57,7 +57,7 @@ test('the picker lists skills apart from commands, with description and location
     ['/', ['Skills', 'Commands']],
     ['a /', ['Skills']],
     ['$', ['Skills']],
-    ['@', ['Files', 'Skills', 'Problems']],
+    ['@', ['Files', 'Skills', 'Context']],
   ] as const) {
     await chat.type(keys);
     await expect.poll(async () => new Set(await groups())).toEqual(new Set(expected));

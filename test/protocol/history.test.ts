@@ -69,6 +69,18 @@ describe('resuming', () => {
     expect(chat.state.fields.sessionId).toBe('session-2');
   });
 
+  test('the sessions of each workspace folder are listed in full, by an agent that lists one folder at a time', async () => {
+    const { host, agent, chat } = await chatWith();
+    const roots = [host.workspace, host.home];
+    agent.handlers['session/list'] = ({ cwd = host.workspace, cursor = '1' }) => ({
+      sessions: [{ sessionId: `${roots.indexOf(cwd)}.${cursor}`, cwd }],
+      nextCursor: cursor === '3' ? undefined : String(Number(cursor) + 1),
+    });
+    const found = [];
+    for await (const page of chat.listSessions(roots)) found.push(...page.map(({ sessionId }) => sessionId));
+    expect(found).toEqual(['0.1', '0.2', '0.3', '1.1', '1.2', '1.3']);
+  });
+
   test("the agent's own sessions are listed by page, through a link, and replay as chips with their recorded cwd", async () => {
     const { host, agent, chat } = await chatWith({ commands: [skillEntry('alpha')] });
     const alias = join(host.folder, 'alias');
@@ -77,11 +89,9 @@ describe('resuming', () => {
       cursor
         ? { sessions: [{ sessionId: 'old', cwd: alias, title: 'Old' }] }
         : { sessions: [{ sessionId: 'far', cwd: host.home }], nextCursor: 'next' };
-    const page = (cursor?) => chat.listSessions(host.roots, cursor);
-    expect([await page(), await page('next')]).toEqual([
-      { sessions: [], next: 'next' },
-      { sessions: [{ sessionId: 'old', cwd: alias, title: 'Old' }] },
-    ]);
+    const found = [];
+    for await (const page of chat.listSessions(host.roots)) found.push(...page);
+    expect(found).toEqual([{ sessionId: 'old', cwd: alias, title: 'Old' }]);
 
     agent.handlers['session/resume'] = ({ sessionId }, process) => {
       const response = agent.open(process, sessionId);

@@ -153,7 +153,7 @@ class Actual {
   }
 
   sendNow() {
-    this.chat.changeQueued(this.chat.state.fields.queue.at(-1)?.id, 'sendNow');
+    this.chat.changeQueued(this.chat.state.fields.queue.at(-1)?.id, 'steer');
   }
 
   agentStarts() {

@@ -178,9 +178,12 @@ describe.each([1, 2])('v%i', (version) => {
     const [, edit, remove, urgent] = chat.state.fields.queue;
     chat.changeQueued(edit.id, 'edit');
     chat.changeQueued(remove.id, 'remove');
-    chat.changeQueued(urgent.id, 'sendNow');
+    chat.changeQueued(urgent.id, 'steer');
     await expect.poll(() => lines(chat)).toContain('agent: Got later');
-    expect([agent.prompts.map(shown), shown(chat.state.fields.draft)]).toEqual([['slow', 'urgent', 'later'], 'edit']);
+    await idle(chat);
+    expect(agent.prompts.map(shown)).toEqual(['slow', 'urgent', 'later']);
+    chat.updateQueued(edit.id, [text('edited ')], true);
+    await expect.poll(() => lines(chat).at(-1)).toBe('agent: Got edited');
   });
 
   test('after Stop the queue waits, however the agent words the end', async () => {

@@ -15,6 +15,14 @@ function schemaFacts(name, schema): string[] {
   ];
 }
 
+/** Where Ctrl+K is a shortcut of its own, in Cursor and in the terminal on macOS, our chords give way. */
+const GIVING_WAY = ['!skillet.isCtrlKTaken', '(!isMac || !terminalFocus)'];
+
+function conditionOf(when = '') {
+  const terms = when.split(' && ').filter((term) => term && !GIVING_WAY.includes(term));
+  return terms.length > 0 && `when ${terms.join(' && ')}`;
+}
+
 export function factsOf({ publisher, name, bin, activationEvents, contributes }: any): Record<string, string[]> {
   const settings = [contributes.configuration].flat().flatMap(({ properties }) => Object.entries<any>(properties));
   return {
@@ -28,7 +36,7 @@ export function factsOf({ publisher, name, bin, activationEvents, contributes }:
       ...(['application', 'machine'].includes(schema.scope) ? [] : [`${key} can be set in a workspace`]),
     ]),
     keybindings: contributes.keybindings.map(({ command, args, key, mac, when }) =>
-      [`${key} (${mac}) runs ${command}`, args && `with ${args}`, when && `when ${when}`].filter(Boolean).join(' '),
+      [`${key} (${mac}) runs ${command}`, args && `with ${args}`, conditionOf(when)].filter(Boolean).join(' '),
     ),
     viewContainers: Object.values<any>(contributes.viewsContainers).flatMap((list) => list.map(({ id }) => id)),
     views: Object.values<any>(contributes.views).flatMap((list) => list.map(({ id }) => id)),

@@ -166,6 +166,11 @@ export class Editor {
     );
   }
 
+  /** The page of a plan, while it is the only editor tab with a page of ours. */
+  get plan() {
+    return this.chatInTab;
+  }
+
   get activeTab() {
     return this.page.locator('.editor-group-container.active .tab.active');
   }
@@ -204,6 +209,19 @@ export class Editor {
       .filter({ hasText: label })
       .first()
       .click({ timeout });
+  }
+
+  /** A menu ignores a click that comes right after it opens, and takes a key at any time. */
+  async chooseInMenu(name: string) {
+    await this.page.getByRole('menuitem', { name }).hover();
+    await this.page.keyboard.press('Enter');
+  }
+
+  async pickByKeys(label: string) {
+    await this.quickPick.locator('.monaco-list-row:visible').filter({ hasText: label }).first().waitFor();
+    await this.page.keyboard.type(label);
+    await this.quickPick.locator('.monaco-list-row.focused .label-name .highlight').first().waitFor();
+    await this.page.keyboard.press('Enter');
   }
 
   /** `path` is relative to the workspace. Quick Open searches a cached list for names, but checks a full path on disk. */

@@ -14,6 +14,8 @@ export type Act =
   | { edit: string; from: string; to: string }
   | { use: string }
   | { skill: string; path: string }
+  | { steps: string[] }
+  | { plan: string }
   | { dawdle: true }
   | { status: number };
 
@@ -30,7 +32,7 @@ function toolsIn(node, namespace?): any[] {
 }
 
 /** Each agent names its tools and their arguments differently, so this offers every spelling and keeps those that fit. */
-function toolCall(act, tools) {
+function toolCall(act, tools, request) {
   const call = (names, offered) => {
     const tool = tools.find(({ name }) => names.includes(name));
     return (
@@ -58,6 +60,19 @@ function toolCall(act, tools) {
       call(['read'], { path }) ??
       shell(`cat ${path}`)
     );
+  }
+  if (act?.steps) {
+    act.isPreparing = act.steps.length > 1;
+    return shell(act.steps.shift());
+  }
+  if (act?.plan) {
+    // Claude names a file for the plan. Codex takes it from the reply.
+    const path = /\/[\w./-]+\/plans\/[\w-]+\.md/.exec(request)?.[0];
+    act.isPreparing = !act.isPreparing;
+    if (!path) return undefined;
+    return act.isPreparing
+      ? call(WRITE_TOOLS, { file_path: path, content: act.plan })
+      : { name: 'ExitPlanMode', input: {} };
   }
   if (act?.shell) return shell(act.shell, { sandbox_permissions: 'require_escalated', justification: why });
   if (act?.edit) {
@@ -98,9 +113,12 @@ const STREAMS = {
       : { type: 'message', id, role: 'assistant', content: [] };
     if (!call) {
       yield { type: 'response.output_item.added', output_index: 0, item };
-      for await (const delta of words)
+      let text = '';
+      for await (const delta of words) {
+        text += delta;
         yield { type: 'response.output_text.delta', item_id: id, output_index: 0, content_index: 0, delta };
-      item.content = [{ type: 'output_text', text: MODEL_REPLY }];
+      }
+      item.content = [{ type: 'output_text', text }];
     }
     yield { type: 'response.output_item.done', output_index: 0, item };
     yield {
@@ -202,7 +220,8 @@ function plainAnswer(id, model) {
 
 export class ModelServer {
   url: string;
-  private lastTurn = '';
+  /** The requests of all turns, without side requests. */
+  private requests: string[] = [];
   private cues = new Map<string, Act>();
   private serial = 0;
   private server = createServer(
@@ -225,7 +244,17 @@ export class ModelServer {
 
   /** Those of the texts that the last turn's request held. */
   sawAmong(texts: string[]) {
-    return texts.filter((text) => this.lastTurn.includes(text));
+    return texts.filter((text) => this.requests.at(-1)?.includes(text));
+  }
+
+  /** How many requests came before the first that held the text, or -1. */
+  firstSaw(text) {
+    return this.requests.findIndex((request) => request.includes(text));
+  }
+
+  /** How often the last turn's request held the text. */
+  timesSeen(text) {
+    return (this.requests.at(-1) ?? '').split(text).length - 1;
   }
 
   stop() {
@@ -243,8 +272,8 @@ export class ModelServer {
     // Side requests carry no shell tool.
     const isTurn = api in STREAMS && tools.some(({ name }) => SHELL_TOOLS.includes(name));
     const [cue, act]: any = (isTurn && [...this.cues].find(([words]) => raw.includes(words))) || [];
-    if (isTurn) this.lastTurn = raw;
-    const call = toolCall(act, tools);
+    if (isTurn) this.requests.push(raw);
+    const call = toolCall(act, tools, raw);
     if (!act?.status && !(act?.isPreparing && call)) this.cues.delete(cue);
 
     if (act?.status || !(api in STREAMS) || !(body.stream ?? api.startsWith('stream'))) {
@@ -258,7 +287,8 @@ export class ModelServer {
     async function* words() {
       for (let count = 0; act?.dawdle && count < 300 && !response.destroyed; count++)
         yield delay(200, `Still going ${count}.\n`);
-      yield* MODEL_REPLY.split(/(?= has)/);
+      if (act?.plan) yield `<proposed_plan>\n${act.plan}\n</proposed_plan>\n`;
+      else yield* MODEL_REPLY.split(/(?= has)/);
     }
     response.writeHead(200, { 'content-type': 'text/event-stream' });
     for await (const event of STREAMS[api](id, call, words(), body.model)) {

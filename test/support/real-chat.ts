@@ -12,7 +12,10 @@ export async function realChat(name, recording?: string, prepare = (_host: Host)
   const model = await ModelServer.start();
   onTestFinished(() => model.stop());
   for (const skill of ['alpha', 'beta', 'gamma']) writeSkill(host.workspace, skill, skillFolderOf(name));
-  host.settings.agents.agent = realAgent(name, host.home, model.url, { wrapper: recorder(recording, host.folder) });
+  host.settings.agents.agent = {
+    ...host.settings.agents.agent,
+    ...realAgent(name, host.home, model.url, { wrapper: recorder(recording, host.folder) }),
+  };
   const chat = await host.newChat();
   onTestFailed(() =>
     console.log(

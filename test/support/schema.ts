@@ -40,11 +40,14 @@ export class WireCheck {
     if (method === 'initialize') {
       const versions = [params.clientCapabilities && 1, params.info && 2].filter(Boolean);
       this.problems.push(...versions.flatMap((version) => violations(version, method, 'params', params)));
+    } else if (method === '_session/steering') {
+      // The extension takes what a prompt does.
+      this.problems.push(...violations(this.version, 'session/prompt', 'params', params));
     } else if (method) {
       this.problems.push(...violations(this.version, method, 'params', params));
     } else {
       if (!this.asked.has(id)) this.problems.push(`A second or unasked answer to request ${id}`);
-      else if (result !== undefined)
+      else if (result !== undefined && this.asked.get(id) !== 'craft/drainMidTurnQueue')
         this.problems.push(...violations(this.version, this.asked.get(id), 'result', result));
       this.asked.delete(id);
     }

@@ -124,11 +124,14 @@ test.each([
   expect(summary(inputs)).toBe(expected);
 });
 
-test('in any order of inputs, starts and ends alternate, and each message is queued or has had exactly one turn', () => {
+const QUEUE_STEPS = 'sendNow sendReason steer steerJoined steerMissed edit endEdit moveUp moveDown remove'.split(' ');
+
+test('in any order of inputs, starts and ends alternate, and each message is queued, removed or in exactly one turn', () => {
   const input = fc.constantFrom<any>(
     'send',
     'send',
-    'sendNow',
+    ...QUEUE_STEPS,
+    { type: 'resume' },
     sent,
     accepted,
     rejected,
@@ -144,15 +147,21 @@ test('in any order of inputs, starts and ends alternate, and each message is que
     const ids: string[] = [];
     const inputs = steps.map((step, index) => {
       if (step === 'send') ids.push(`m${index}`);
-      return step === 'send' ? send(ids.at(-1)) : step === 'sendNow' ? { type: step, id: ids.at(-1) } : step;
+      return step === 'send'
+        ? send(ids.at(-1))
+        : typeof step === 'string'
+          ? { type: step, id: ids.at(-1 - (index % 2)), isNewWork: index % 3 === 0 }
+          : step;
     });
     const { state, events } = run([...inputs, lost('closed')]);
-    const turns = events.filter(({ type }) => type !== 'cancel');
+    const turns = events.filter(({ type }) => type.startsWith('turn'));
     expect(turns.map(({ type }) => type)).toEqual(turns.map((_, index) => (index % 2 ? 'turnEnded' : 'turnStarted')));
     expect(turnFields(state)).toMatchObject({ turn: 'idle', outgoing: undefined });
-    const ended = turns.flatMap(({ type, message }) => (type === 'turnEnded' && message ? [message] : []));
+    const ended = events.flatMap(({ type, message }) =>
+      ['turnEnded', 'joined', 'removed'].includes(type) && message ? [message] : [],
+    );
     const seen: string[] = [...ended, ...state.queue].map(({ id }) => id);
     expect(seen.sort()).toEqual(ids.sort());
   });
-  fc.assert(property, { seed: 1, numRuns: 2000 });
+  fc.assert(property, { seed: 1, numRuns: 4000 });
 });

@@ -1,49 +1,46 @@
 import { html, nothing, type TemplateResult } from 'lit';
 import { customElement, property, state } from 'lit/decorators.js';
-import { isBlank, type Draft } from '../../src/core/chat/draft';
+import { draftText, isBlank, prependDraft, type Attachment, type Draft } from '../../src/core/chat/draft';
 import type { ChatState } from '../../src/core/chat/patches';
+import { planRequest } from '../../src/core/chat/permission';
+import type { QueuedMessage } from '../../src/core/chat/state';
 import { userDraft } from '../../src/core/chat/text';
+import type { KeySettings } from '../../src/core/chat/view';
+import { isPlanCommentChip } from '../../src/core/review/comments';
 import type { Catalog } from '../../src/core/skills/catalog';
 import { planRoutes, type ChipRoute } from '../../src/core/skills/routes';
-import type { Mention } from '../../src/core/chat/view';
 import { icon } from '../controls';
 import { PageElement } from '../element';
 import { act } from '../host';
+import { contextChip, contextToSend } from './context-chip';
 import { DraftEditor, type EditorOwner } from './editor';
+import { enterAction, type SendAction } from './enter-key';
+import { Picker, type PickerOwner } from './picker';
+import { editBar, placeholder, sendButtons, steerBar } from './send-controls';
 import { argumentHint, renderToolbar, routeNotes } from './toolbar';
-import { isLikelyMeant, optionId, renderPicker, suggest, type Suggestion } from './suggestions';
 
 /** The message box. Each chat gets a new one, so a draft cannot end up in another chat. */
 @customElement('skillet-composer')
-export class Composer extends PageElement implements EditorOwner {
+export class Composer extends PageElement implements EditorOwner, PickerOwner {
   /** It is mutated in place, so every assignment triggers an update. */
   @property({ attribute: false, hasChanged: () => true }) chat!: ChatState;
-  @state() private mentions: { query?: string; found: readonly Mention[] } = { found: [] };
-  @state() private activeKey?: string;
+  @property({ attribute: false }) editorContext?: Attachment;
+  @property({ attribute: false }) keySettings!: KeySettings;
+  editor?: DraftEditor;
+  readonly picker = new Picker(this);
   @state() private validationError?: string;
-  private editor?: DraftEditor;
-  private suggestions: Suggestion[] = [];
-  private suggestionInputs: unknown[] = [];
-  private requestedQuery?: string;
-  /** Enter or Tab, pressed before the files for the current query arrived. */
-  private pendingKey?: string;
+  /** The queued message that the box shows in place of the draft, as it was before the edit. */
+  @state() private edited?: QueuedMessage;
   /** Pasted or dropped files that the host has not yet added to the draft. */
   private pendingAttachments = 0;
-  private isSendPending = false;
+  private pendingSend?: SendAction;
   private lastInsertionSerial = 0;
   /** How far back in the prompt history the Up key has gone. */
   private historyOffset = 0;
 
   override focus(): void {
-    void this.updateComplete.then(() => this.editor?.view.focus());
-  }
-
-  showMentions(query: string, found: readonly Mention[]): void {
-    if (query !== this.requestedQuery) return;
-    this.mentions = { query, found };
-    this.updateSuggestions();
-    const key = this.pendingKey;
-    if (key && !this.onPickerKey(key) && key === 'Enter') this.send();
+    if (this.editor) this.editor.view.focus();
+    else void this.updateComplete.then(() => this.editor?.view.focus());
   }
 
   chatId(): string {
@@ -60,7 +57,7 @@ export class Composer extends PageElement implements EditorOwner {
 
   insert(draft: Draft): void {
     this.editor?.insert(draft);
-    this.editor?.view.focus();
+    this.focus();
   }
 
   showError(reason: string): void {
@@ -74,47 +71,62 @@ export class Composer extends PageElement implements EditorOwner {
   /** A message that was sent in the meantime goes now, unless a file is missing from it. */
   attachmentEnded(wasAdded: boolean): void {
     this.pendingAttachments = Math.max(0, this.pendingAttachments - 1);
-    this.isSendPending &&= wasAdded;
-    if (this.isSendPending) this.send();
+    if (!wasAdded) this.pendingSend = undefined;
+    if (this.pendingSend) this.send(this.pendingSend);
+  }
+
+  editQueued(id: string): void {
+    const message = this.chat.fields.queue.find((queued) => queued.id === id);
+    if (!message) return;
+    const previous = this.edited && { id: this.edited.id, draft: this.draft };
+    // This comes first, because the end of the other edit lets the queue go on.
+    act({ type: 'queued', id, action: 'edit' }, this.chatId());
+    if (previous) act({ type: 'updateQueued', ...previous, isFinal: true }, this.chatId());
+    this.edited = message;
+    this.show(message.draft);
+    this.focus();
   }
 
   textboxAttributes(): Record<string, string> {
-    const picker = this.suggestions.length > 0 && {
-      'aria-controls': 'picker',
-      ...(this.active >= 0 && { 'aria-activedescendant': optionId(this.active) }),
-    };
     return {
       role: 'textbox',
       'aria-label': 'Message',
       'aria-multiline': 'true',
       'aria-autocomplete': 'list',
       'aria-haspopup': 'listbox',
-      ...picker,
+      ...this.picker.textboxAttributes(),
     };
   }
 
   onChange(isEdited: boolean): void {
-    const trigger = this.editor?.trigger;
     if (isEdited) {
-      this.validationError = this.activeKey = this.pendingKey = undefined;
+      const { draft, edited } = this;
+      this.validationError = undefined;
       this.historyOffset = 0;
-      act({ type: 'draft', draft: this.draft }, this.chatId());
+      if (!edited) act({ type: 'draft', draft }, this.chatId());
+      else if (!isBlank(draft)) act({ type: 'updateQueued', id: edited.id, draft, isFinal: false }, this.chatId());
     }
-    const query = trigger?.character === '@' ? trigger.query : undefined;
-    if (query !== undefined && query !== this.requestedQuery) act({ type: 'findMentions', query });
-    if (query === undefined && this.requestedQuery !== undefined) this.mentions = { found: [] };
-    this.requestedQuery = query;
+    this.picker.onChange(isEdited);
     this.requestUpdate();
   }
 
-  onKey({ key, altKey, ctrlKey, metaKey, shiftKey }: KeyboardEvent): boolean {
+  onKey(event: KeyboardEvent): boolean {
+    const { key, altKey, ctrlKey, metaKey, shiftKey } = event;
     const hasNoModifier = !altKey && !ctrlKey && !metaKey && !shiftKey;
-    this.updateSuggestions();
-    if (hasNoModifier && this.onPickerKey(key)) return true;
-    if (key === 'Enter') this.send();
-    else if (hasNoModifier && (key === 'ArrowUp' || key === 'ArrowDown'))
-      return this.recall(key === 'ArrowUp' ? 1 : -1);
-    return key === 'Enter';
+    if (hasNoModifier && this.picker.onKey(event)) return true;
+    if (hasNoModifier && (key === 'ArrowUp' || key === 'ArrowDown')) return this.recall(key === 'ArrowUp' ? 1 : -1);
+    if (key === 'Enter') this.onEnter(event);
+    else if (key === 'Escape' && this.edited) this.endEdit(false);
+    else return false;
+    // VS Code would receive the key too, and may have a command for it.
+    event.stopPropagation();
+    return true;
+  }
+
+  onEnter(event: KeyboardEvent): void {
+    const action = enterAction(event, this.keySettings);
+    if (action === 'newLine') this.editor?.insertNewLine();
+    else this.send(action);
   }
 
   override disconnectedCallback(): void {
@@ -123,22 +135,29 @@ export class Composer extends PageElement implements EditorOwner {
   }
 
   protected override willUpdate(): void {
-    const { insertion, draft } = this.chat.fields;
+    const { insertion, draft, queue, editedId, urgentCount = 0 } = this.chat.fields;
+    if (!this.hasUpdated) this.edited = queue.find(({ id }) => id === editedId);
     const newInsertions = insertion.serial - this.lastInsertionSerial;
     this.lastInsertionSerial = insertion.serial;
+    const { edited } = this;
+    if (edited) {
+      // The host has put all else in the draft, which returns after the edit.
+      if (newInsertions > 0 && insertion.at === 'cursor' && !insertion.removedCommentId)
+        this.editor?.insert(insertion.parts);
+      if (queue.findIndex(({ id }) => id === edited.id) < urgentCount) this.onEditedMessageGone(edited);
+      return;
+    }
     if (newInsertions === 1 && insertion.removedCommentId) this.editor?.removeComment(insertion.removedCommentId);
     if (newInsertions > 1) this.editor?.replaceAll(draft);
     else if (newInsertions === 1 && insertion.at === 'top') this.editor?.insertAtTop(insertion.parts);
     else if (newInsertions === 1) this.editor?.insert(insertion.parts);
-    this.updateSuggestions();
   }
 
   protected override render(): TemplateResult {
-    const { draft } = this;
-    const { fields } = this.chat;
-    const routes = this.routes(draft);
+    const { draft, chat, edited, keySettings } = this;
+    const { fields } = chat;
     const error = this.validationError ?? fields.sendError;
-    const placeholder = fields.turn === 'idle' ? 'Ask anything. $ for skills, @ for files' : 'Queue a message';
+    const [isBusy, canSend] = [fields.turn !== 'idle', !edited && !isBlank(draft)];
     return html`
       ${
         error
@@ -149,18 +168,24 @@ export class Composer extends PageElement implements EditorOwner {
           : nothing
       }
       <div class="composer">
-        ${this.suggestions.length > 0 ? renderPicker(this.suggestions, this.active, this.requestedQuery !== this.mentions.query, ({ part }) => this.editor?.replaceTrigger(part)) : nothing}
+        ${this.picker.render()}
+        ${edited ? nothing : contextChip(this.editorContext, draft, chat, () => this.requestUpdate())}
         <div class="field">
-          ${draft.length === 0 ? html`<div class="placeholder" aria-hidden="true">${placeholder}</div>` : nothing}
+          ${draft.length === 0 && !edited ? html`<div class="placeholder" aria-hidden="true">${placeholder(fields, keySettings)}</div>` : nothing}
           <div class="editor"></div>
         </div>
-        ${routeNotes(routes.filter((chip) => chip.route !== 'none' || chip.reason !== error))}
+        ${routeNotes(this.routes(draft).filter((chip) => chip.route !== 'none' || chip.reason !== error))}
         ${argumentHint(draft, fields.catalog)}
+        ${edited ? editBar(keySettings, (isSaved) => (isSaved ? this.send('send') : this.endEdit(false))) : nothing}
+        ${isBusy && canSend ? steerBar(draft, fields, keySettings, () => this.send('steer')) : nothing}
         ${renderToolbar(
           fields,
-          !isBlank(draft),
-          () => this.send(),
-          () => this.stop(),
+          sendButtons(
+            isBusy,
+            canSend,
+            () => this.send('send'),
+            () => this.stop(),
+          ),
         )}
       </div>
     `;
@@ -173,43 +198,33 @@ export class Composer extends PageElement implements EditorOwner {
   }
 
   private get draft(): Draft {
-    return this.editor?.draft ?? this.chat.fields.draft;
+    return this.editor?.draft ?? (this.edited ?? this.chat.fields).draft;
   }
 
-  /** The suggestion that Enter picks, or -1. */
-  private get active(): number {
-    const chosen = this.suggestions.findIndex(({ key }) => key === this.activeKey);
-    const [[first], trigger] = [this.suggestions, this.editor?.trigger];
-    return chosen < 0 && first && trigger && isLikelyMeant(first, trigger) ? 0 : chosen;
+  /** Replaces the box's content with one that the host already has. */
+  private show(draft: Draft): void {
+    this.editor?.reset(draft);
+    this.historyOffset = 0;
+    this.onChange(false);
   }
 
-  private updateSuggestions(): void {
-    const trigger = this.editor?.trigger;
-    const inputs = [trigger, this.catalog(), this.mentions];
-    if (inputs.every((input, index) => input === this.suggestionInputs[index])) return;
-    this.suggestionInputs = inputs;
-    this.suggestions = trigger ? suggest(trigger, this.catalog(), this.mentions.found) : [];
+  private endEdit(isSaved: boolean): void {
+    const { edited } = this;
+    if (!edited) return;
+    const draft = isSaved ? this.draft : edited.draft;
+    act({ type: 'updateQueued', id: edited.id, draft, isFinal: true }, this.chatId());
+    this.edited = this.validationError = undefined;
+    this.show(this.chat.fields.draft);
+    this.focus();
   }
 
-  private onPickerKey(key: string): boolean {
-    const { suggestions, active } = this;
-    const picks = key === 'Enter' || key === 'Tab';
-    const current = suggestions[active];
-    const isChoiceFinal =
-      this.activeKey !== undefined || (current?.part.type === 'skill' && current.name === this.requestedQuery);
-    // The listed files are the results of an earlier query, so the pick waits for the current results.
-    this.pendingKey = picks && this.requestedQuery !== this.mentions.query && !isChoiceFinal ? key : undefined;
-    if (this.pendingKey) return true;
-    const [first] = suggestions;
-    if (!first || (key === 'Enter' && !current)) return false;
-    if (picks) this.editor?.replaceTrigger((current ?? first).part);
-    else if (key === 'Escape') this.editor?.closePicker();
-    else if (key === 'ArrowDown' || key === 'ArrowUp')
-      this.activeKey = suggestions.at(
-        key === 'ArrowDown' ? (active + 1) % suggestions.length : Math.max(active, 0) - 1,
-      )?.key;
-    else return false;
-    return true;
+  /** The message was sent just as the edit began. Anything that was typed since becomes the draft. */
+  private onEditedMessageGone(edited: QueuedMessage): void {
+    const [typed, { draft }] = [this.draft, this.chat.fields];
+    this.edited = undefined;
+    if (draftText(typed) === draftText(edited.draft)) return this.show(draft);
+    this.editor?.replaceAll(prependDraft(typed, draft));
+    this.validationError = 'The queued message had already been sent.';
   }
 
   /** Only from an empty box or an unedited recalled prompt, so that nothing typed is replaced. */
@@ -231,19 +246,22 @@ export class Composer extends PageElement implements EditorOwner {
     this.focus();
   }
 
-  private send(): void {
+  private send(action: SendAction): void {
     this.editor?.completeTypedSkill('');
-    const { draft } = this;
-    this.editor?.view.focus();
-    this.isSendPending = this.pendingAttachments > 0;
-    if (this.isSendPending || isBlank(draft)) return;
-    this.validationError =
-      this.chat.fields.connection.phase === 'ready' ? planRoutes(draft, this.catalog()).refusal : undefined;
+    const [{ draft }, { fields }] = [this, this.chat];
+    this.focus();
+    this.pendingSend = this.pendingAttachments > 0 ? action : undefined;
+    if (this.pendingSend || (isBlank(draft) && !this.edited)) return;
+    this.validationError = fields.connection.phase === 'ready' ? planRoutes(draft, fields.catalog).refusal : undefined;
     if (this.validationError) return;
-    act({ type: 'send', draft }, this.chatId());
-    this.editor?.reset([]);
-    this.historyOffset = 0;
-    this.onChange(false);
+    if (this.edited) return this.endEdit(true);
+    const steers = action === 'steer';
+    // Comments on a plan are of no use once it has been approved, so they are never queued behind it.
+    const plan = draft.some(isPlanCommentChip) ? planRequest(fields) : undefined;
+    const rejects = (plan ?? (steers ? fields.requests[0] : undefined))?.id;
+    const context = contextToSend(this.editorContext, draft, this.chat);
+    act({ type: 'send', draft, context, steers, rejects }, this.chatId());
+    this.show([]);
     this.dispatchEvent(new Event('sent'));
   }
 }

@@ -1,6 +1,7 @@
 // A draft as a ProseMirror document: one paragraph of text, line breaks and atomic chips.
 import { Fragment, Schema, type Node } from 'prosemirror-model';
-import { joinText, textPart, type Chip, type Draft, type Part } from '../../src/core/chat/draft';
+import { Plugin } from 'prosemirror-state';
+import { distinctLabel, joinText, textPart, type Chip, type Draft, type Part } from '../../src/core/chat/draft';
 import { chipDisplay } from '../chips';
 
 export const schema = new Schema({
@@ -63,3 +64,18 @@ export function toDraft(content: Fragment): Draft {
   });
   return joinText(parts);
 }
+
+/** Adds folders to the labels of files that would otherwise look the same. */
+export const distinctLabels = new Plugin({
+  appendTransaction(transactions, _before, { doc, tr }) {
+    const draft = transactions.some(({ docChanged }) => docChanged) ? toDraft(doc.content) : [];
+    if (draft.filter(({ type }) => type === 'attachment').length < 2) return undefined;
+    doc.descendants((node, position) => {
+      const chip = isChip(node) ? chipOf(node) : undefined;
+      if (chip?.type !== 'attachment') return;
+      const label = distinctLabel(chip, draft);
+      if (label !== chip.label) tr.setNodeAttribute(position, 'chip', { ...chip, label });
+    });
+    return tr.docChanged ? tr : undefined;
+  },
+});

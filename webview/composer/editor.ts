@@ -9,7 +9,7 @@ import { describeRoute, type ChipRoute } from '../../src/core/skills/routes';
 import { chipDisplay, chipHover, openChip } from '../chips';
 import { isComposing } from '../controls';
 import { clipboardHandlers, type InsertTarget } from './clipboard';
-import { chipOf, isChip, schema, toDraft, toFragment } from './document';
+import { chipOf, distinctLabels, isChip, schema, toDraft, toFragment } from './document';
 import { notTyped, triggerOf, triggerPlugin, type Trigger } from './trigger';
 
 export interface EditorOwner extends InsertTarget {
@@ -26,7 +26,11 @@ const historyKeys = keydownHandler({ 'Mod-z': undo, 'Mod-y': redo, 'Mod-Shift-z'
 
 function stateOf(draft: Draft): EditorState {
   const doc = schema.node('doc', null, schema.node('paragraph', null, toFragment(draft)));
-  return EditorState.create({ doc, selection: Selection.atEnd(doc), plugins: [history(), triggerPlugin] });
+  return EditorState.create({
+    doc,
+    selection: Selection.atEnd(doc),
+    plugins: [history(), triggerPlugin, distinctLabels],
+  });
 }
 
 /** The text box: typing, chips, undo and the clipboard. */
@@ -80,6 +84,10 @@ export class DraftEditor {
     this.apply(this.view.state.tr.replaceSelection(new Slice(toFragment(draft), 0, 0)));
   }
 
+  insertNewLine(): void {
+    if (!this.completeTypedSkill('\n')) this.insert([textPart('\n')]);
+  }
+
   insertAtTop(draft: Draft): void {
     if (isBlank(this.draft)) this.replaceAll(draft);
     else this.apply(this.view.state.tr.insert(1, toFragment([...draft, textPart('\n')])));
@@ -106,6 +114,12 @@ export class DraftEditor {
     const { tr, doc } = this.view.state;
     const reusesSpace = suffix === ' ' && doc.textBetween(trigger.to, trigger.to + 1) === ' ';
     this.apply(tr.replaceWith(trigger.from, trigger.to + Number(reusesSpace), toFragment([part, textPart(suffix)])));
+  }
+
+  /** The picker stays open. */
+  replaceQuery(query: string): void {
+    const { trigger } = this;
+    if (trigger) this.view.dispatch(this.view.state.tr.insertText(query, trigger.from + 1, trigger.to));
   }
 
   /** Typing a skill's exact name after `$` counts as picking it. */
@@ -138,10 +152,6 @@ export class DraftEditor {
       return true;
     }
     if ((event.key === 'Enter' || event.key === ' ') && this.openChipAt(event)) return true;
-    if (event.key === 'Enter' && event.shiftKey) {
-      if (!this.completeTypedSkill('\n')) this.insert([textPart('\n')]);
-      return true;
-    }
     if (this.owner.onKey(event)) return true;
     const { selection } = view.state;
     if (selection instanceof NodeSelection && (event.key === 'Backspace' || event.key === 'Delete')) {

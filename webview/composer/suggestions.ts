@@ -1,6 +1,6 @@
 import fuzzysort from 'fuzzysort';
 import { html, nothing, type TemplateResult } from 'lit';
-import { textPart, type Part } from '../../src/core/chat/draft';
+import { textPart, type Attachment, type Part } from '../../src/core/chat/draft';
 import { oneLine } from '../../src/core/chat/text';
 import { chipFor, type Catalog } from '../../src/core/skills/catalog';
 import { groupBy } from '../../src/core/values';
@@ -11,6 +11,15 @@ import type { Trigger } from './trigger';
 
 const MAX_SUGGESTIONS = 50;
 const MAX_LOCATION_CHARS = 36;
+const MENTION_GROUPS: Partial<Record<Attachment['kind'], string>> = {
+  symbol: 'Symbols',
+  problems: 'Context',
+  terminal: 'Context',
+  changes: 'Context',
+  editors: 'Context',
+  commit: 'Commits',
+  chat: 'Chats',
+};
 
 export interface Suggestion {
   /** Stays the same when the list is replaced, so that the highlight stays where it is. */
@@ -23,6 +32,8 @@ export interface Suggestion {
   detail?: string;
   description?: string;
   part: Part;
+  /** Picking it types this after the `@`, and adds no chip. */
+  completion?: string;
 }
 
 /** The end of a long path is more informative than its start. */
@@ -77,17 +88,19 @@ export function suggest(
       part: textPart(`/${name}`),
     }),
   );
-  const context = (character === '@' ? mentions : []).map(({ attachment, detail }): Suggestion => {
-    const group = attachment.kind === 'symbol' ? 'Symbols' : attachment.kind === 'problems' ? 'Problems' : 'Files';
+  const context = (character === '@' ? mentions : []).map(({ attachment, detail, completion }): Suggestion => {
+    const group = completion ? 'Context' : (MENTION_GROUPS[attachment.kind] ?? 'Files');
     return {
-      key: `${group} ${attachment.label} ${detail}`,
+      key: `${group} ${attachment.label} ${attachment.uri ?? detail}`,
       group,
       icon: chipDisplay(attachment).icon,
       name: attachment.label,
       detail,
       part: attachment,
+      completion,
     };
   });
+  if (context.some(({ group }) => group === 'Commits' || group === 'Chats')) return context;
 
   // Enter picks the first suggestion, so the group with the best match goes on top.
   const score = ([best]: Suggestion[]): number => {

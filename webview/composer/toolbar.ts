@@ -2,13 +2,14 @@
 import { html, nothing, type TemplateResult } from 'lit';
 import type { Draft } from '../../src/core/chat/draft';
 import { formatCost } from '../../src/core/chat/figures';
+import { isAtDefault, isModeOrModel, valueName } from '../../src/core/chat/options';
 import { baseName } from '../../src/core/paths';
 import type { ChatFields, ConfigOption } from '../../src/core/chat/state';
 import { findSkill, type Catalog } from '../../src/core/skills/catalog';
 import { describeRoute, type ChipRoute } from '../../src/core/skills/routes';
 import { groupBy } from '../../src/core/values';
 import type { ChatAction } from '../../src/core/chat/view';
-import { icon, iconButton, onFirstClick } from '../controls';
+import { icon, iconButton } from '../controls';
 import { act } from '../host';
 
 const ROUTE_ICONS = { block: 'sparkle', command: 'sparkle', instructions: 'warning', none: 'error' };
@@ -36,7 +37,7 @@ export function argumentHint(draft: Draft, catalog: Catalog): unknown {
     : nothing;
 }
 
-function menuButton(name: string, value: string, action: ChatAction): TemplateResult {
+function menuButton(name: string, value: string, action: ChatAction, text = value): TemplateResult {
   return html`<button
     type="button"
     class="menu-button"
@@ -45,8 +46,15 @@ function menuButton(name: string, value: string, action: ChatAction): TemplateRe
     title="${name}: ${value}"
     @click=${() => act(action)}
   >
-    <span>${value}</span>${icon('chevron-down')}
+    <span>${text}</span>${icon('chevron-down')}
   </button>`;
+}
+
+/** "On" says nothing without the option's name. */
+function optionButton(option: ConfigOption): TemplateResult {
+  const value = valueName(option);
+  const text = /^on$/i.test(value) ? option.name : /^(?:off|none)$/i.test(value) ? `${option.name}: ${value}` : value;
+  return menuButton(option.name, value, { type: 'pickOption', optionId: option.id }, text);
 }
 
 function meter({ usage }: ChatFields): unknown {
@@ -71,28 +79,17 @@ function meter({ usage }: ChatFields): unknown {
   </span>`;
 }
 
-export function renderToolbar(
-  fields: ChatFields,
-  hasText: boolean,
-  send: () => void,
-  stop: () => void,
-): TemplateResult {
-  const isMain = (option: ConfigOption): boolean =>
-    option.type === 'select' && (option.category === 'mode' || option.category === 'model');
-  const menus = fields.options.filter(isMain).map((option) => {
-    const chosen = option.type === 'select' && option.choices.find(({ value }) => value === option.value)?.name;
-    return menuButton(option.name, chosen || String(option.value), { type: 'pickOption', optionId: option.id });
-  });
-  const isBusy = fields.turn !== 'idle';
+export function renderToolbar(fields: ChatFields, buttons: unknown): TemplateResult {
+  const { options } = fields;
+  const changed = options.filter((option) => !isModeOrModel(option) && !isAtDefault(option, fields));
   return html`<div class="toolbar">
     <div class="toolbar-menus">
       ${iconButton('add', 'Attach files', () => act({ type: 'attachFiles' }))}
       ${menuButton('Agent', fields.agentTitle, { type: 'pickAgent' })}
       ${fields.pathContext.roots.length > 1 ? menuButton('Folder', baseName(fields.cwd), { type: 'pickFolder' }) : nothing}
-      ${menus}
-      ${fields.options.every(isMain) ? nothing : iconButton('settings', 'More options', () => act({ type: 'pickOption' }))}
+      ${[...options.filter(isModeOrModel), ...changed].map(optionButton)}
+      ${options.every(isModeOrModel) ? nothing : iconButton('settings', 'More options', () => act({ type: 'pickOption' }))}
     </div>
-    ${meter(fields)} ${isBusy ? iconButton('stop-circle', 'Stop', onFirstClick(stop), 'stop') : nothing}
-    ${isBusy && !hasText ? nothing : iconButton('arrow-up', 'Send', onFirstClick(send), hasText ? 'send send-ready' : 'send')}
+    ${meter(fields)} ${buttons}
   </div>`;
 }

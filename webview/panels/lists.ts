@@ -5,12 +5,11 @@ import type { ChatState } from '../../src/core/chat/patches';
 import { describeRateLimit } from '../../src/core/chat/rate-limit';
 import type { ChatFields } from '../../src/core/chat/state';
 import { oneLine, toDraft } from '../../src/core/chat/text';
-import { renderDraft } from '../chips';
-import { icon, iconButton, link, onFirstClick, spinner } from '../controls';
+import { icon, iconButton, onFirstClick, spinner } from '../controls';
 import { actionHandler } from './click-handlers';
 
 /** While a request is open, a list shows only its first item. It may also be cut off, so each item has the count. */
-function visibleItems<Item>(
+export function visibleItems<Item>(
   items: readonly Item[],
   { requests }: ChatFields,
 ): { shown: readonly Item[]; count: (index: number) => unknown } {
@@ -26,33 +25,6 @@ export function rateLimitNote({ rateLimit, agentTitle }: ChatFields): unknown {
         ${icon('warning')}<span class="panel-text">${text}</span>
       </div>`
     : nothing;
-}
-
-export function queue(fields: ChatFields): unknown {
-  if (fields.queue.length === 0) return nothing;
-  const { shown, count } = visibleItems(fields.queue, fields);
-  const items = shown.map(
-    ({ id, draft }, index) =>
-      html`<li class="panel-item">
-        ${icon('history')}<span class="panel-text" title=${oneLine(draftText(draft), 500)}
-          >${renderDraft(draft, fields.catalog)}</span
-        >
-        ${count(index)}
-        ${iconButton('arrow-up', 'Send now', onFirstClick(actionHandler({ type: 'queued', id, action: 'sendNow' })))}
-        ${iconButton('edit', 'Edit', onFirstClick(actionHandler({ type: 'queued', id, action: 'edit' })))}
-        ${iconButton('close', 'Remove', onFirstClick(actionHandler({ type: 'queued', id, action: 'remove' })))}
-      </li>`,
-  );
-  const paused = html`<div class="panel panel-item" role="status">
-    ${icon('debug-pause')}<span class="panel-text">The queue is paused</span>
-    <span class="panel-link"
-      >${link('Resume', 'Send the queued messages in order', actionHandler({ type: 'resumeQueue' }))}</span
-    >
-  </div>`;
-  return html`${fields.isQueuePaused ? paused : nothing}
-    <ul class="panel" aria-label="Queued messages">
-      ${items}
-    </ul>`;
 }
 
 export function backgroundWork(chat: ChatState): unknown {

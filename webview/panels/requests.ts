@@ -5,10 +5,10 @@ import type { LinkRequest, PendingRequest, PermissionRequest } from '../../src/c
 import { oneLine } from '../../src/core/chat/text';
 import { readableText } from '../../src/core/chat/readable-text';
 import { displayPath } from '../../src/core/chat/tool-summary';
-import type { Answer } from '../../src/core/chat/view';
-import { button, icon, iconButton } from '../controls';
-import { act } from '../host';
+import { button, icon, iconButton, link } from '../controls';
 import { renderMarkdown } from '../markdown/render';
+import { answer, onRequestKey, optionButtons, reasonBox } from './answers';
+import { actionHandler } from './click-handlers';
 import './question-form';
 import './show-all';
 import { pathLink, plainText } from '../transcript/content';
@@ -20,17 +20,13 @@ export function requestName(request: PendingRequest): string {
   return `Permission: ${command && !title.includes(command) ? `${title} ${command}` : title}`;
 }
 
-function answer({ id }: PendingRequest, value: Answer): () => void {
-  return () => act({ type: 'answer', requestId: id, answer: value });
-}
-
-/** The transcript above shows the plan in full, with more room than a card has. */
+/** A plan has an editor tab, and the transcript shows it too. */
 function planSummary(plan: string): TemplateResult {
   const heading = /^#* *(.*)/.exec(plan.trimStart())?.[1] ?? '';
-  return html`<details>
-    <summary>Plan: ${oneLine(heading, 100)}</summary>
-    ${renderMarkdown(plan)}
-  </details>`;
+  return html`<div class="plan-summary">
+    <span>Plan: ${oneLine(heading, 100)}</span>
+    ${link('Open Plan', 'Read the plan in an editor tab, and comment on it', actionHandler({ type: 'openPlan' }))}
+  </div>`;
 }
 
 /** What is being asked for, in full: the command, the diff, or else the tool's arguments. */
@@ -60,37 +56,50 @@ function renderPermission(request: PermissionRequest, chat: ChatState): Template
   const { title, command, description, options, tool } = request;
   const [location] = tool?.locations ?? [];
   const heading = title === command ? 'Run this command?' : title === location?.path ? displayPath(chat, title) : title;
-  const buttons = options.map(({ optionId, name, kind }) =>
-    button(name, answer(request, { action: 'choose', optionId }), kind === 'allow_once' ? 'primary' : 'secondary'),
-  );
-  return html`<div class="card request" role="group" tabindex="-1" aria-label=${requestName(request)}>
+  const chatId = chat.fields.id;
+  return html`<div
+    class="card request"
+    role="group"
+    tabindex="-1"
+    aria-label=${requestName(request)}
+    @keydown=${onRequestKey}
+  >
     <div class="request-body">
       <div class="request-title">
         ${icon('shield')}<span>${heading}</span>
-        ${options.some(({ kind }) => kind.startsWith('reject')) ? nothing : iconButton('close', 'Dismiss', answer(request, { action: 'cancel' }))}
+        ${options.some(({ kind }) => kind.startsWith('reject')) ? nothing : iconButton('close', 'Dismiss', () => answer(chatId, request, { action: 'cancel' }))}
       </div>
       ${subject(request, chat)} ${description ? renderMarkdown(description) : nothing}
     </div>
     <skillet-show-all></skillet-show-all>
-    <div class="buttons">${buttons}</div>
+    <div class="buttons">${optionButtons(chatId, request)}</div>
+    ${reasonBox(chatId, request)}
   </div>`;
 }
 
-function renderLink(request: LinkRequest): TemplateResult {
-  return html`<div class="card request" role="group" tabindex="-1" aria-label=${requestName(request)}>
+function renderLink(request: LinkRequest, chatId: string): TemplateResult {
+  return html`<div
+    class="card request"
+    role="group"
+    tabindex="-1"
+    aria-label=${requestName(request)}
+    @keydown=${onRequestKey}
+  >
     <div class="request-body">
       <div class="request-title">${icon('link-external')}<span>${request.message}</span></div>
       ${plainText(request.url)}
     </div>
     <skillet-show-all></skillet-show-all>
     <div class="buttons">
-      ${button('Open Link', answer(request, { action: 'accept' }), 'primary')}
-      ${button('Decline', answer(request, { action: 'decline' }))}
+      ${button('Open Link', () => answer(chatId, request, { action: 'accept' }), 'primary', '1')}
+      ${button('Decline', () => answer(chatId, request, { action: 'decline' }), 'secondary', '2')}
     </div>
+    ${reasonBox(chatId, request)}
   </div>`;
 }
 
 export function renderRequest(request: PendingRequest, chat: ChatState): TemplateResult {
-  if (request.kind === 'question') return html`<skillet-question .request=${request}></skillet-question>`;
-  return request.kind === 'link' ? renderLink(request) : renderPermission(request, chat);
+  if (request.kind === 'question')
+    return html`<skillet-question .chatId=${chat.fields.id} .request=${request}></skillet-question>`;
+  return request.kind === 'link' ? renderLink(request, chat.fields.id) : renderPermission(request, chat);
 }

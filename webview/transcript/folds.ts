@@ -24,11 +24,11 @@ export class Folds {
   outline: Outline;
   /** Find's current match, which must be rendered even where a text is truncated. */
   revealed?: Place;
-  private readonly choices = new Map<string, boolean>();
 
   constructor(
     public chat: ChatState,
     private readonly onToggle: () => void,
+    private readonly choices = new Map<string, boolean>(),
   ) {
     this.outline = new Outline(chat);
   }

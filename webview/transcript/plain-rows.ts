@@ -6,7 +6,7 @@ import { UNANSWERED, userDraft } from '../../src/core/chat/text';
 import { toolStatus } from '../../src/core/chat/tool-summary';
 import { findSkill } from '../../src/core/skills/catalog';
 import { describeSkill } from '../../src/core/skills/describe';
-import { chipButton, renderDraft } from '../chips';
+import { chipButton, chipHover, renderDraft } from '../chips';
 import { button, icon, iconButton } from '../controls';
 import { act } from '../host';
 import { renderContent } from './content';
@@ -18,12 +18,19 @@ export function renderUser(row: UserRow, chat: ChatState): TemplateResult {
   const rewind = (how: 'restore' | 'edit') => (): void => act({ type: 'rewind', rowId: row.id, how });
   const buttons = row.parent
     ? nothing
-    : [
-        iconButton('discard', 'Rewind to before this message', rewind('restore')),
-        iconButton('edit', 'Edit and send again', rewind('edit')),
-      ];
+    : row.isSteered
+      ? html`<span class="muted" role="img" aria-label="Sent during the turn" title="Sent during the turn"
+          >${icon('indent')}</span
+        >`
+      : [
+          iconButton('discard', 'Rewind to before this message', rewind('restore')),
+          iconButton('edit', 'Edit and send again', rewind('edit')),
+        ];
+  const context =
+    row.context &&
+    html`<div class="sent-context">${chipButton(row.context, chipHover(row.context, chat.fields.catalog))}</div>`;
   // prettier-ignore
-  return html`<div class="user-message">${buttons}<div class=${row.parent ? 'prompt' : 'bubble'} data-section="0">${renderDraft(userDraft(row, chat), chat.fields.catalog)}</div></div>${media.map((item) => renderContent(item, row.id))}`;
+  return html`<div class="user-message">${buttons}<div class=${row.parent ? 'prompt' : 'bubble'} data-section="0">${renderDraft(userDraft(row, chat), chat.fields.catalog)}</div></div>${context ?? nothing}${media.map((item) => renderContent(item, row.id))}`;
 }
 
 export function skillVerb({ status }: ToolRow): string {

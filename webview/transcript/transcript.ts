@@ -5,6 +5,7 @@ import type { ChatState } from '../../src/core/chat/patches';
 import type { Row } from '../../src/core/chat/state';
 import { isStopping } from '../../src/core/chat/work';
 import { groupBy } from '../../src/core/values';
+import { memoryOf } from '../chat-memory';
 import { iconButton, spinner } from '../controls';
 import { PageElement } from '../element';
 import { Folds, type Part, type Place } from './folds';
@@ -81,25 +82,30 @@ export class Transcript extends PageElement {
 
   override disconnectedCallback(): void {
     super.disconnectedCallback();
+    memoryOf(this.chat.fields.id).scroll = this.isFollowing
+      ? undefined
+      : { start: this.start, top: this.lastScrollTop };
     this.resizeObserver.disconnect();
     window.removeEventListener('resize', this.onResize);
     document.removeEventListener('copy', this.onCopy);
   }
 
   protected override firstUpdated(): void {
+    // Code blocks render a moment later, and the position counts on their height.
+    const { scroll } = memoryOf(this.chat.fields.id);
+    if (scroll) queueMicrotask(() => (this.scroller.scrollTop = scroll.top));
     for (const element of this.querySelectorAll('.scroller, .rows')) this.resizeObserver.observe(element);
     window.addEventListener('resize', this.onResize);
     document.addEventListener('copy', this.onCopy);
   }
 
   protected override willUpdate(): void {
-    this.folds ??= new Folds(this.chat, () => this.onToggle());
-    this.renderer ??= new RowRenderer(this.folds);
+    if (!this.hasUpdated) this.restore();
     this.folds.update(this.chat);
     // The scroll event may not have fired yet, and this update must not undo the user's scroll.
     if (this.hasUpdated) this.trackScroll();
     if (this.isFollowing) this.start = this.startAtEnd();
-    else this.anchor = this.findAnchor();
+    else if (this.hasUpdated) this.anchor = this.findAnchor();
   }
 
   protected override render(): TemplateResult {
@@ -156,6 +162,13 @@ export class Transcript extends PageElement {
       if (Math.abs(shift) >= 1) scroller.scrollTop += shift;
       this.lastScrollTop = scroller.scrollTop;
     });
+  }
+
+  private restore(): void {
+    const { folds, scroll } = memoryOf(this.chat.fields.id);
+    this.folds = new Folds(this.chat, () => this.onToggle(), folds);
+    this.renderer = new RowRenderer(this.folds);
+    if (scroll && scroll.start.row < this.chat.rows.length) [this.isFollowing, this.start] = [false, scroll.start];
   }
 
   private get scroller(): HTMLElement {

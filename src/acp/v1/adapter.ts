@@ -1,24 +1,39 @@
 import { randomUUID } from 'node:crypto';
 import { setTimeout as delay } from 'node:timers/promises';
 import * as v1 from '@agentclientprotocol/sdk/unstable';
-import { profileOf } from '../../core/agents/profiles';
+import { profileOf, PROFILES } from '../../core/agents/profiles';
 import type { acp, Block } from '../../core/protocol';
 import type { Update } from '../../core/chat/update';
-import { getPath, errorMessage } from '../../core/values';
-import type { Agent, AgentInfo, QuestionClient, SessionRequest, SessionClient, SessionPage } from '../agent';
+import { getPath, getString, errorMessage } from '../../core/values';
+import type {
+  Agent,
+  AgentInfo,
+  QuestionClient,
+  SessionRequest,
+  SessionClient,
+  SessionPage,
+  SteerResult,
+} from '../agent';
 import { SessionRouter, type SessionOpener } from '../session-router';
 import { serveFilesAndTerminals } from './files-and-terminals';
 import { convertPermission, MODE_OPTION, SessionConverter } from './to-v2';
 import { ServedServers, type DeclaredServer } from '../mcp-servers';
 import type { OpenStream } from '../negotiate';
 import { signInMethods } from '../sign-in-methods';
+import { advertisesSteering, requestSteering } from '../steering';
 
 /** v1 has no marker for the end of a replay, and some agents answer `session/load` before it. It ends with a pause. */
 const REPLAY = { quietMs: 150, maxMs: 5000 };
 const TURN_RESULT_KEYS = ['stopReason', 'usage', '_meta'];
 const TURN_OUTPUT = new Set(['agent_message_chunk', 'agent_thought_chunk', 'tool_call', 'plan', 'plan_update']);
 
-function toAgentInfo({ agentInfo, agentCapabilities: capabilities, authMethods }: v1.InitializeResponse): AgentInfo {
+function toAgentInfo({
+  agentInfo,
+  agentCapabilities: capabilities,
+  authMethods,
+  _meta,
+}: v1.InitializeResponse): AgentInfo {
+  const profile = profileOf(agentInfo?.name ?? '');
   const {
     promptCapabilities: prompt,
     sessionCapabilities: session,
@@ -27,7 +42,7 @@ function toAgentInfo({ agentInfo, agentCapabilities: capabilities, authMethods }
   } = capabilities ?? {};
   return {
     name: agentInfo?.name ?? '',
-    profile: profileOf(agentInfo?.name ?? ''),
+    profile,
     title: agentInfo?.title ?? undefined,
     version: agentInfo?.version,
     promptCapabilities: {
@@ -46,6 +61,7 @@ function toAgentInfo({ agentInfo, agentCapabilities: capabilities, authMethods }
       addRoots: Boolean(session?.additionalDirectories),
       retry: false,
       signOut: Boolean(capabilities?.auth?.logout),
+      steer: Boolean(profile.steering?.poll) || advertisesSteering(_meta),
     },
     mcp: { stdio: true, http: Boolean(mcp?.http), sse: Boolean(mcp?.sse), acp: Boolean(mcp?.acp) },
     signInMethods: signInMethods(authMethods),
@@ -58,6 +74,8 @@ interface Session {
   updatesSeen: number;
   /** A prompt that is running. v1 does not acknowledge one, so the turn's first output counts as that. */
   turn?: { messageId: string; isAccepted: boolean; accept(): void };
+  /** The messages that wait for the agent to ask for them. */
+  steers: { blocks: Block[]; resolve(result: SteerResult): void }[];
 }
 
 class V1Agent implements Agent {
@@ -84,6 +102,13 @@ class V1Agent implements Agent {
       })
       .onRequest('mcp/message', this.served.provider.handleRequest)
       .onNotification('elicitation/complete', ({ params }) => this.router.completeQuestion(params.elicitationId));
+    // Handlers are registered before the agent has said who it is.
+    for (const poll of PROFILES.flatMap(({ steering }) => steering?.poll ?? []))
+      app.onRequest(
+        poll.method,
+        (params: unknown) => getString(params, 'sessionId') ?? '',
+        ({ params: sessionId }) => poll.response(this.takeSteers(sessionId, poll.maxMessages)),
+      );
     if (initializeRequest.clientCapabilities?.terminal) serveFilesAndTerminals(app, this.router);
     ({ agent: this.agent, closed: this.closed } = app.connect(
       openStream((params) => this.receive(params as v1.SessionNotification)),
@@ -133,6 +158,7 @@ class V1Agent implements Agent {
       const end = (stop: object): void => {
         turn.accept();
         session.turn = undefined;
+        for (const steer of session.steers.splice(0)) steer.resolve({ hasJoined: false });
         report({ sessionUpdate: 'state_update', state: 'idle', ...stop } as Update);
       };
       session.turn = turn;
@@ -148,6 +174,16 @@ class V1Agent implements Agent {
         },
       );
     });
+  }
+
+  async steer(sessionId: string, blocks: Block[]): Promise<SteerResult> {
+    const { turn, steers, converter } = this.session(sessionId);
+    if (!turn) return { hasJoined: false };
+    const result = await (this.info.profile.steering?.poll
+      ? new Promise<SteerResult>((resolve) => steers.push({ blocks, resolve }))
+      : requestSteering(this.agent, sessionId, blocks));
+    if (result.hasJoined) converter.endMessage();
+    return result;
   }
 
   cancel(sessionId: string): Promise<void> {
@@ -174,8 +210,8 @@ class V1Agent implements Agent {
     this.router.update(sessionId, converter.configure(response));
   }
 
-  list(cursor?: string): Promise<SessionPage> {
-    return this.agent.request('session/list', { cursor });
+  list(request: { cwd?: string; cursor?: string }): Promise<SessionPage> {
+    return this.agent.request('session/list', request);
   }
 
   async delete(sessionId: string): Promise<void> {
@@ -208,8 +244,14 @@ class V1Agent implements Agent {
     else if (wasWorking) await this.cancel(sessionId);
   }
 
+  private takeSteers(sessionId: string, count: number): Block[][] {
+    const steers = this.sessions.get(sessionId)?.steers.splice(0, count) ?? [];
+    for (const steer of steers) steer.resolve({ hasJoined: true });
+    return steers.map(({ blocks }) => blocks);
+  }
+
   private session(sessionId: string): Session {
-    const session = this.sessions.get(sessionId) ?? { converter: new SessionConverter(), updatesSeen: 0 };
+    const session = this.sessions.get(sessionId) ?? { converter: new SessionConverter(), updatesSeen: 0, steers: [] };
     this.sessions.set(sessionId, session);
     return session;
   }

@@ -77,8 +77,12 @@ export class SessionConverter {
   private options: v1.SessionConfigOption[] = [];
 
   startTurn(): void {
-    this.currentMessage = undefined;
+    this.endMessage();
     this.planId = randomUUID();
+  }
+
+  endMessage(): void {
+    this.currentMessage = undefined;
   }
 
   /** Stores new modes or options, and returns an update that lists them all. */

@@ -8,12 +8,14 @@ import { SessionRouter, type SessionOpener } from '../session-router';
 import { ServedServers, type DeclaredServer } from '../mcp-servers';
 import type { OpenStream } from '../negotiate';
 import { signInMethods } from '../sign-in-methods';
+import { advertisesSteering, requestSteering } from '../steering';
 
-function toAgentInfo({ info, capabilities, authMethods }: acp.InitializeResponse): AgentInfo {
+function toAgentInfo({ info, capabilities, authMethods, _meta }: acp.InitializeResponse): AgentInfo {
+  const profile = profileOf(info.name);
   const session = capabilities?.session;
   return {
     name: info.name,
-    profile: profileOf(info.name),
+    profile,
     title: info.title ?? undefined,
     version: info.version,
     promptCapabilities: toPromptCapabilities(session?.prompt),
@@ -27,6 +29,7 @@ function toAgentInfo({ info, capabilities, authMethods }: acp.InitializeResponse
       addRoots: Boolean(session?.additionalDirectories),
       retry: true,
       signOut: Boolean(authMethods?.length),
+      steer: Boolean(profile.steering?.usesPrompt) || advertisesSteering(_meta),
     },
     mcp: {
       stdio: Boolean(session?.mcp?.stdio),
@@ -102,9 +105,12 @@ export async function attachV2(openStream: OpenStream, initializeRequest: acp.In
     .onRequest('mcp/message', served.provider.handleRequest)
     .connect(openStream((params) => receive(params as acp.UpdateSessionNotification)));
   const initialized = await agent.request('initialize', initializeRequest);
+  const info = toAgentInfo(initialized);
+  const prompt: Agent['prompt'] = async (sessionId, blocks, idempotencyKey) =>
+    (await agent.request('session/prompt', { sessionId, prompt: blocks, idempotencyKey })).messageId;
 
   return {
-    info: toAgentInfo(initialized),
+    info,
     closed,
     open(request, sessionClient, signal) {
       const opener: SessionOpener = {
@@ -120,8 +126,11 @@ export async function attachV2(openStream: OpenStream, initializeRequest: acp.In
       };
       return router.open(opener, sessionClient, signal);
     },
-    prompt: async (sessionId, prompt, idempotencyKey) =>
-      (await agent.request('session/prompt', { sessionId, prompt, idempotencyKey })).messageId,
+    prompt,
+    steer: async (sessionId, blocks, idempotencyKey) =>
+      info.profile.steering?.usesPrompt
+        ? { hasJoined: true, messageId: await prompt(sessionId, blocks, idempotencyKey) }
+        : requestSteering(agent, sessionId, blocks),
     cancel: (sessionId) => agent.notify('session/cancel', { sessionId }),
     async cancelToolCall(sessionId, toolCallId) {
       await agent.request('tool_call/cancel', { sessionId, toolCallId });
@@ -134,7 +143,7 @@ export async function attachV2(openStream: OpenStream, initializeRequest: acp.In
       const { configOptions } = await agent.request('session/set_config_option', { sessionId, configId, ...choice });
       router.update(sessionId, { sessionUpdate: 'config_option_update', configOptions });
     },
-    list: (cursor) => agent.request('session/list', { cursor }),
+    list: (request) => agent.request('session/list', request),
     async delete(sessionId) {
       await agent.request('session/delete', { sessionId });
     },

@@ -130,6 +130,7 @@ export const claude: AgentProfile = {
   },
   files: { ownState: /\/plans\/[^/]+\.md$|\/projects\/[^/]+\/memory\// },
   forkAfterMessage: (messageId) => ({ jetbrains: { air: { fork: { version: 1, messageId } } } }),
+  steering: { usesPrompt: true },
   auth: { keyVariable: 'ANTHROPIC_API_KEY' },
   skills: {
     markers: {

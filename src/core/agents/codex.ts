@@ -95,6 +95,8 @@ export const codex: AgentProfile = {
     registry: { id: 'codex-acp', aliases: ['codex'] },
     autoApproval: { flags: /^--full-auto$/, options: /^--ask-for-approval$/i, variables: /^INITIAL_AGENT_MODE$/ },
   },
+  // Its `_session/steering` answers early, and the message is dropped if the turn is then canceled.
+  steering: { usesPrompt: true },
   auth: { keyVariable: 'CODEX_API_KEY' },
   skills: {
     markers: { prefixes: ['$'], metaPath: JETBRAINS_PATH, complete: true, listsDisabled: true },

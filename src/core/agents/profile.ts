@@ -1,4 +1,5 @@
 import type { RateLimit, Todo } from '../chat/state';
+import type { Block } from '../protocol';
 import type { Discovery, DiscoveryContext, LoadRules } from './discovery';
 
 /** How an agent without `skill` entries marks a command as a skill. Any one marker is enough. */
@@ -186,6 +187,13 @@ export interface AgentProfile {
   };
   /** The `_meta` that makes `session/fork` end after one of its messages. It is used from `testedVersion` on. */
   forkAfterMessage?(messageId: string): Record<string, unknown>;
+  /** How it takes a message into a running turn, if that is not the `_session/steering` that it advertises. */
+  steering?: {
+    /** On v2, a second `session/prompt` joins the turn at its next step, and is answered then. */
+    usesPrompt?: boolean;
+    /** On v1, it asks for new messages between steps. */
+    poll?: { method: string; maxMessages: number; response(messages: Block[][]): object };
+  };
   skills: SkillSupport;
   tools: {
     /** The key of a tool call's `rawInput` that holds a proposed edit as a unified diff. */

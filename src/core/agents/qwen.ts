@@ -57,6 +57,19 @@ export const qwen: AgentProfile = {
     autoApproval: { flags: /^-y$/, options: /^--approval-mode$/i },
   },
   files: { ownState: /\/\.qwen\/(?:tmp|plans|projects)\// },
+  steering: {
+    poll: {
+      method: 'craft/drainMidTurnQueue',
+      maxMessages: 10,
+      response: (messages) => ({
+        items: messages.map((blocks) => ({
+          // It drops a link here.
+          content: blocks.map((block) => (block.type === 'resource_link' ? { type: 'text', text: block.uri } : block)),
+        })),
+        hasQueuedPrompt: false,
+      }),
+    },
+  },
   auth: { keyVariable: 'OPENAI_API_KEY' },
   skills: {
     markers: { details: 'availableSkillDetails', complete: true },

@@ -22,6 +22,11 @@ export const ATTACHMENT_KINDS = [
   'audio',
   'binary',
   'comment',
+  'terminal',
+  'changes',
+  'commit',
+  'editors',
+  'chat',
 ] as const;
 
 export interface Attachment {
@@ -30,6 +35,10 @@ export interface Attachment {
   label: string;
   /** On the editor's machine. */
   path?: string;
+  /** Says where it is from if it has no path. For a commit or a chat, it ends with the id. */
+  uri?: string;
+  /** From 1. `path` is then a notebook, and `lines` count within this cell. */
+  cell?: number;
   /** First and last, from 1. */
   lines?: [number, number];
   /** Captured when the user attached it. Without it, the file is read at the moment of sending. */
@@ -83,6 +92,20 @@ export function draftText(draft: Draft): string {
   return draft
     .map((part) => (part.type === 'text' ? part.text : part.type === 'skill' ? `$${part.name}` : `@${part.label}`))
     .join('');
+}
+
+/** Attachments of different files with one name get as much of their folders as tells them apart. */
+export function distinctLabel(chip: Attachment, draft: Draft): string {
+  const own = chip.path?.split(/[\\/]/) ?? [];
+  const start = chip.label.indexOf(own.at(-1) ?? '\0');
+  if (start < 0 || chip.kind === 'symbol' || chip.kind === 'comment' || chip.mimeType) return chip.label;
+  const others = draft.flatMap((part) =>
+    part.type === 'attachment' && part.path && part.path !== chip.path ? [part.path.split(/[\\/]/)] : [],
+  );
+  const ending = (segments: string[], count: number): string => segments.slice(-count).join('/');
+  let count = chip.label.slice(0, start).split('/').length;
+  while (count < own.length && others.some((other) => ending(other, count) === ending(own, count))) count++;
+  return ending(own, count) + chip.label.slice(start + ending(own, 1).length);
 }
 
 /** A message that returns to the draft goes above whatever was typed since. */

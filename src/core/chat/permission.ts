@@ -5,14 +5,39 @@ import { getString } from '../values';
 import { commandOf } from './command';
 import { mergeToolCall } from './content';
 import type { ReadonlyChatState } from './patches';
-import { type PermissionRequest, type ToolRow } from './state';
+import type { ChatFields, PendingRequest, PermissionRequest, ToolRow } from './state';
 import { factsOf } from './tool-meaning';
+import type { Answer } from './view';
 
 /** Agents list options in any order. Ours is fixed, so that a button's position always means the same. */
 const OPTION_ORDER = ['allow_once', 'allow_always', 'reject_once', 'reject_always'];
 
 function rank(kind: string): number {
   return OPTION_ORDER.includes(kind) ? OPTION_ORDER.indexOf(kind) : OPTION_ORDER.length;
+}
+
+export function planRequest({ requests }: ChatFields): PermissionRequest | undefined {
+  return requests.find(
+    (request): request is PermissionRequest => request.kind === 'permission' && request.plan !== undefined,
+  );
+}
+
+/** The answer that rejects a request this once. */
+export function rejection(request: PendingRequest): Answer {
+  if (request.kind !== 'permission') return { action: 'decline' };
+  const option = request.options.find(({ kind }) => kind === 'reject_once');
+  return option ? { action: 'choose', optionId: option.optionId } : { action: 'cancel' };
+}
+
+export function isRejection(request: PendingRequest, answer: Answer): boolean {
+  if (answer.action !== 'choose' || request.kind !== 'permission') return answer.action !== 'accept';
+  return request.options.some(({ optionId, kind }) => optionId === answer.optionId && kind.startsWith('reject'));
+}
+
+/** The answer that allows it this once, if the agent offers that. */
+export function approval({ options }: PermissionRequest): Answer | undefined {
+  const option = options.find(({ kind }) => kind === 'allow_once');
+  return option && { action: 'choose', optionId: option.optionId };
 }
 
 /** Some agents give a proposed edit only as a patch among the tool's arguments. */

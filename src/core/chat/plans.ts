@@ -1,6 +1,6 @@
 // Agents keep one plan id for a whole session. Each turn gets its own row, so that a plan shows where it was worked on.
 import type { Patch, ReadonlyChatState } from './patches';
-import type { PlanRow } from './state';
+import { startsTurn, type PlanRow } from './state';
 
 export type PlanContent = Pick<PlanRow, 'entries' | 'markdown' | 'decision'>;
 
@@ -9,7 +9,7 @@ function idPrefix(chat: ReadonlyChatState, planId: string, parent?: string): str
 }
 
 export function putPlan(chat: ReadonlyChatState, planId: string, content: PlanContent, parent?: string): Patch {
-  const message = parent ? undefined : chat.rows.findLast((row) => row.kind === 'user' && !row.parent);
+  const message = parent ? undefined : chat.rows.findLast(startsTurn);
   const id = idPrefix(chat, planId, parent) + (message?.id ?? '');
   return { op: 'row', row: { kind: 'plan', id, parent, ...content } };
 }

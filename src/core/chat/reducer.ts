@@ -12,6 +12,7 @@ import {
 import { applyCursorUpdate } from './cursors';
 import { set, type ReadonlyChatState, type Patch } from './patches';
 import {
+  startsTurn,
   subagentRowId,
   UNTITLED_SUBAGENT,
   type CompactionRow,
@@ -19,7 +20,6 @@ import {
   type TerminalRow,
   type ToolContent,
   type ToolRow,
-  type UserRow,
 } from './state';
 import { addNotice } from './notices';
 import { putPlan, removePlan, type PlanContent } from './plans';
@@ -144,7 +144,7 @@ class Reduction {
   private title(title: string | null | undefined): Patch[] {
     if (this.chat.fields.renamed || title === undefined) return [];
     if (title) return [set({ title })];
-    const first = this.chat.rows.find((row): row is UserRow => row.kind === 'user' && !row.parent);
+    const first = this.chat.rows.find(startsTurn);
     return [set({ title: first && titleFrom(userDraft(first, this.chat)) })];
   }
 

@@ -1,4 +1,4 @@
-import type { Draft } from './draft';
+import type { Attachment, Draft } from './draft';
 import type { Filesystem, PathContext } from '../paths';
 import type { acp, Block } from '../protocol';
 import type { ReviewSummary } from '../review/summary';
@@ -38,8 +38,12 @@ export interface UserRow extends RowBase {
   content: Content[];
   /** Set on a message sent from here: what the user composed, before it was translated for the agent. */
   draft?: Draft;
+  /** The active file or selection that went with it. */
+  context?: Attachment;
   /** The agent's id for a message sent from here. */
   messageId?: string;
+  /** It joined a running turn, and did not start one. */
+  isSteered?: boolean;
 }
 
 export interface MessageRow extends RowBase {
@@ -223,6 +227,8 @@ export type TurnPhase = 'idle' | 'sending' | 'running' | 'stopping' | 'stuck';
 export interface QueuedMessage {
   id: string;
   draft: Draft;
+  /** The active file or selection when it was sent. */
+  context?: Attachment;
 }
 
 /** A cursor lies before the user's message `messageId`, or after the row `rowId`. */
@@ -257,6 +263,8 @@ export interface SavedFields {
   queue: QueuedMessage[];
   /** The config options that the user picked, by id. */
   configValues: Record<string, string | boolean>;
+  /** The value that each option had before anyone chose one. */
+  defaultValues?: Record<string, string | boolean>;
   usage?: { used: number; size: number; cost?: Cost };
   cursors?: Cursor[];
   /** From format 1: what the agent must be told with the next message, such as that its edits were undone. */
@@ -289,6 +297,12 @@ export interface ChatFields extends SavedFields {
   rateLimit?: RateLimit;
   /** Set while queued messages wait for the user, and not for the turn's end. */
   isQueuePaused?: boolean;
+  /** This many messages at the front of the queue are on their way to the agent. */
+  urgentCount?: number;
+  /** The queued message that the message box is editing. The draft waits in the meantime. */
+  editedId?: string;
+  /** A message can join the agent's running turn. */
+  canSteer?: boolean;
   requests: PendingRequest[];
   catalog: Catalog;
   filesystem: Filesystem;
@@ -328,6 +342,11 @@ export function initialFields(id: string, saved: InitialFields): ChatFields {
     background: [],
     review: { files: [] },
   };
+}
+
+/** Whether this is the user's message that began a turn. */
+export function startsTurn(row: Row): row is UserRow & { isSteered?: false } {
+  return row.kind === 'user' && !row.parent && !row.isSteered;
 }
 
 /** The skill to show in place of a tool call. One that did not succeed shows as itself, with its error. */

@@ -24,15 +24,20 @@ function entryOf(row: Row, chat: ReadonlyChatState): string | undefined {
     : undefined;
 }
 
-/** The rows before this one. Of a long conversation, it keeps the first message and the latest ones. */
-export function transcriptBefore(chat: ReadonlyChatState, rowId: string): string {
-  const [first = '', ...rest] = chat.rows.slice(0, chat.indexOf(rowId)).flatMap((row) => entryOf(row, chat) ?? []);
+/** The rows before `end`. Of a long conversation, it keeps the first message and the latest ones. */
+export function conversationText(chat: ReadonlyChatState, end?: number): string {
+  const [first = '', ...rest] = chat.rows.slice(0, end).flatMap((row) => entryOf(row, chat) ?? []);
   let size = first.length;
   const omitted = rest.findLastIndex((entry) => (size += entry.length) > MAX_CHARS) + 1;
   return [
-    'This conversation continues from an earlier session, which is below. You were the assistant. The output of tool calls is left out.',
     first,
     ...(omitted > 0 ? [`[${omitted} messages and tool calls are left out]`] : []),
     ...rest.slice(omitted),
   ].join('\n\n');
+}
+
+export function transcriptBefore(chat: ReadonlyChatState, rowId: string): string {
+  const preface =
+    'This conversation continues from an earlier session, which is below. You were the assistant. The output of tool calls is left out.';
+  return `${preface}\n\n${conversationText(chat, chat.indexOf(rowId))}`;
 }

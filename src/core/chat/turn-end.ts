@@ -1,5 +1,6 @@
 // What the end of a turn leaves in the transcript.
 import { addNotice, type Notice } from './notices';
+import { valueName } from './options';
 import type { Patch, ReadonlyChatState } from './patches';
 import type { Cost, Row, TurnRow } from './state';
 import { rowText } from './text';
@@ -63,7 +64,7 @@ function noticeFor(chat: ReadonlyChatState, { message, result }: TurnEnd): Notic
   }
   if (!('stopReason' in result)) return undefined;
   const { outcome, stopReason } = result;
-  if (stopReason === 'cancelled' && endedByRejection(chat)) return undefined;
+  if (result.isForReason || (stopReason === 'cancelled' && endedByRejection(chat))) return undefined;
   if (stopReason !== 'end_turn')
     return (
       STOP_NOTICES.get(stopReason) ?? { severity: 'info', title: `The agent stopped with the reason "${stopReason}".` }
@@ -83,12 +84,11 @@ function costSince(before: number | undefined, now: Cost | undefined): Cost | un
 function turnRow(chat: ReadonlyChatState, { costBefore, model, ...measured }: TurnFacts): TurnRow {
   const { agentTitle, options, usage } = chat.fields;
   const option = options.find(({ category }) => category === 'model');
-  const chosen = option?.type === 'select' ? option.choices.find(({ value }) => value === option.value) : undefined;
   return {
     kind: 'turn',
     id: chat.newRowId('turn'),
     agentTitle,
-    model: model ?? chosen?.name,
+    model: model ?? (option && valueName(option)),
     cost: costSince(costBefore, usage?.cost),
     ...measured,
   };

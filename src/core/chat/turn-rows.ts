@@ -1,9 +1,9 @@
 // Finds the rows of a turn.
 import type { ReadonlyChatState } from './patches';
-import type { PlanRow, Row } from './state';
+import { startsTurn, type PlanRow, type Row } from './state';
 
-function isBoundary({ kind, parent }: Row): boolean {
-  return !parent && (kind === 'user' || kind === 'turn');
+function isBoundary(row: Row): boolean {
+  return startsTurn(row) || (row.kind === 'turn' && !row.parent);
 }
 
 /** The rows of the turn that ends before `end`, without the user's message. */

@@ -13,7 +13,17 @@ export interface ChatTab {
 export interface Mention {
   attachment: Attachment;
   detail: string;
+  /** Picking it types this after the `@`, which lists more. */
+  completion?: string;
 }
+
+/** The settings for the keys of the message box. */
+export interface KeySettings {
+  enterSteers: boolean;
+  enterInsertsNewLine: boolean;
+}
+
+export type FocusTarget = 'composer' | 'find' | 'request';
 
 /** `remote` is a path on the agent's machine, which the editor cannot check. */
 export type PathKind = 'file' | 'folder' | 'missing' | 'remote';
@@ -24,12 +34,15 @@ export type HostMessage =
   | { type: 'tabs'; tabs: ChatTab[] }
   /** Set while the user has no agent of their own: the titles of those found on `PATH`. */
   | { type: 'suggestedAgents'; titles?: string[] }
+  /** The active file or selection, unless it is not to be shared. */
+  | { type: 'editorContext'; context?: Attachment }
+  | ({ type: 'keySettings' } & KeySettings)
   | { type: 'mentions'; query: string; mentions: Mention[] }
   /** Answers `attachData` and `attachUris`, after the patch that adds their chips. */
   | { type: 'attached'; chatId: string; wasAdded: boolean }
   | { type: 'pathKinds'; chatId: string; kinds: [path: string, kind: PathKind][] }
   /** With `force`, the page takes focus even if VS Code has not given it focus. */
-  | { type: 'focus'; on: 'composer' | 'find' | 'request'; force?: boolean };
+  | { type: 'focus'; on: FocusTarget; force?: boolean };
 
 export type FormValue = string | number | boolean | string[];
 
@@ -50,6 +63,9 @@ export const VIEW_COMMANDS = [
   'newSkill',
 ] as const;
 
+export const QUEUE_ACTIONS = ['edit', 'remove', 'steer', 'moveUp', 'moveDown'] as const;
+export type QueueAction = (typeof QUEUE_ACTIONS)[number];
+
 /** Without an `id`, a review action is on all files. */
 export type ReviewAction =
   | { type: 'review'; action: 'open' | 'keep' | 'undo' | 'redo' | 'commit'; id?: string }
@@ -59,7 +75,12 @@ export type ReviewAction =
 /** What the user does in one chat. */
 export type ChatAction =
   | ReviewAction
-  | { type: 'draft' | 'send'; draft: Draft }
+  | { type: 'draft'; draft: Draft }
+  /** With `rejects`, the message is the reason for rejecting that request. */
+  | { type: 'send'; draft: Draft; context?: Attachment; steers?: boolean; rejects?: string }
+  | { type: 'updateQueued'; id: string; draft: Draft; isFinal: boolean }
+  /** Without a `chip`, the comment is deleted. */
+  | { type: 'setComment'; id: string; chip?: Attachment }
   | {
       type:
         | 'stop'
@@ -72,11 +93,14 @@ export type ChatAction =
         | 'pickAgent'
         | 'pickFolder'
         | 'select'
+        | 'focused'
+        | 'openPlan'
         | 'close'
         | 'attachFiles';
     }
-  | { type: 'answer'; requestId: string; answer: Answer }
-  | { type: 'queued'; id: string; action: 'edit' | 'remove' | 'sendNow' }
+  /** A rejection takes along the `reason`, and the comments on a plan. */
+  | { type: 'answer'; requestId: string; answer: Answer; reason?: string }
+  | { type: 'queued'; id: string; action: QueueAction }
   | { type: 'pickOption'; optionId?: string }
   | { type: 'cancelWork' | 'openOutput'; rowId: string }
   | { type: 'openSkill'; chip: SkillChip }

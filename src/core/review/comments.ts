@@ -23,6 +23,22 @@ export function isCommentChip(part: { type: string }): part is CommentChip {
   return part.type === 'attachment' && 'comment' in part && 'path' in part && 'lines' in part && 'text' in part;
 }
 
+/** A comment on the lines of a plan, which has no file. */
+export type PlanCommentChip = Omit<CommentChip, 'path'>;
+
+export function isPlanCommentChip(part: { type: string }): part is PlanCommentChip {
+  return part.type === 'attachment' && 'comment' in part && 'lines' in part && 'text' in part && !('path' in part);
+}
+
+export function planCommentChip(id: string, body: string, lines: [number, number], text: string): PlanCommentChip {
+  const comment = { id, body, above: [], below: [] };
+  return { type: 'attachment', kind: 'comment', label: labelOf('Plan', body), lines, text, comment };
+}
+
+export function planCommentText({ text, comment }: PlanCommentChip): string {
+  return `\n\nComment on this part of the plan:\n${text.replace(/^/gm, '> ')}\n\n${comment.body}\n\n`;
+}
+
 function split(text: string): string[] {
   return text.split(/\r?\n/);
 }

@@ -1,6 +1,6 @@
 import { DEFAULT_PROFILE } from '../agents/default';
 import type { SkillSyntax } from '../agents/profile';
-import type { SkillChip } from '../chat/draft';
+import type { Draft, SkillChip } from '../chat/draft';
 import type { PromptCapabilities } from '../protocol';
 import type { SkillDetails } from './describe';
 import type { Blocker } from './predict';
@@ -39,6 +39,8 @@ export interface Catalog {
   commands: Command[];
   /** Names that the agent runs wherever it finds them after `syntax.triggerPrefix`. */
   triggers: string[];
+  /** Set on the copy that routes a message into a running turn. */
+  isForSteering?: boolean;
 }
 
 export const EMPTY_CATALOG: Catalog = {
@@ -55,6 +57,11 @@ export function findSkill(catalog: Catalog, chip: SkillChip): Skill | undefined 
     ({ name, path, copies }) =>
       name === chip.name && (chip.path === undefined || path === chip.path || copies?.includes(chip.path)),
   );
+}
+
+/** Each chip keeps its file, even if the skill is later removed. */
+export function withSkillPaths(draft: Draft, catalog: Catalog): Draft {
+  return draft.map((part) => (part.type === 'skill' ? { ...part, path: findSkill(catalog, part)?.path } : part));
 }
 
 export function chipFor(skill: Skill): SkillChip {

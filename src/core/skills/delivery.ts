@@ -39,13 +39,20 @@ function mapText(block: Block, change: (text: string) => string): Block {
 /**
  * Converts a message to the blocks that make this agent run every skill and see every attachment, or returns why it
  * cannot be sent.
- * `bodies` holds the instructions of `skillsSentAsInstructions`, by local path.
+ * `bodies` holds the instructions of `skillsSentAsInstructions`, by local path. `context` follows the message, and has
+ * no say in the routes.
  */
-export function deliver(message: readonly Piece[], catalog: Catalog, bodies: ReadonlyMap<string, string>): Delivery {
-  const pieces = trimDraft(message);
-  const { chips, startsWithCommand, refusal } = planRoutes(pieces, catalog);
+export function deliver(
+  message: readonly Piece[],
+  catalog: Catalog,
+  bodies: ReadonlyMap<string, string>,
+  context: readonly (TextPart | LoadedAttachment)[] = [],
+): Delivery {
+  const own = trimDraft(message);
+  const { chips, startsWithCommand, refusal } = planRoutes(own, catalog);
   if (refusal) return { refusal };
-  if (pieces.length === 0) return { refusal: 'The message is empty.' };
+  if (own.length === 0) return { refusal: 'The message is empty.' };
+  const pieces = [...own, ...context];
 
   const sections: Section[] = [];
   for (const { name, path = '', localPath = '' } of skillsSentAsInstructions(chips)) {

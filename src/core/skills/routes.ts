@@ -74,6 +74,8 @@ export function planRoutes(draft: Draft, catalog: Catalog): RoutePlan {
   const activationBlocker = (skill: Skill): string | undefined => {
     if (skill.source === 'disk') return 'this agent does not list it';
     if (skill.blocker) return BLOCKERS[skill.blocker];
+    if (catalog.isForSteering && skill.source === 'command' && canSendAsInstructions(skill))
+      return 'agents run a command only as a turn starts';
     if (skill.source === 'entry' ? catalog.promptCapabilities.skill === 'inline' : syntax.position === 'anywhere')
       return undefined;
     if (command) return `${command} must be at the start of the message`;

@@ -1,5 +1,6 @@
 import * as vscode from 'vscode';
-import type { Attachment } from '../../core/chat/draft';
+import { textPart, type Attachment } from '../../core/chat/draft';
+import { isRejection } from '../../core/chat/permission';
 import { rowText, toolOutput } from '../../core/chat/text';
 import type { ChatAction } from '../../core/chat/view';
 import type { Chat } from '../../host/chat/chat';
@@ -8,14 +9,19 @@ import type { AttachmentStore } from '../../host/history/attachment-store';
 import { insertChips, uriAttachments } from './attachments';
 import type { ChatCommands } from './chat-commands';
 import type { ChatView } from './chat-view';
+import { isUnread, type ContextSources } from './context-sources';
 import { insertAtCursor, insertIntoTerminal } from './insert-code';
 import type { Mentions } from './mentions';
 import { openAgentPath, openAttachment, openDiff, openLink, openSkill } from './open';
 import { pickOption } from './option-picker';
+import type { PlanEditors } from './plan-editors';
+import type { RequestDiffs } from './request-diffs';
 import type { ReviewController } from '../review/review-controller';
 import type { VirtualDocuments } from '../ports/virtual-documents';
 import type { SkillFixes } from '../skills/skill-fixes';
 import type { Views } from './views';
+
+type Action<Type> = Extract<ChatAction, { type: Type }>;
 
 /** The page holds a message back until it has this answer. */
 async function attach(chat: Chat, view: ChatView, chips: Promise<Attachment[]>): Promise<void> {
@@ -28,28 +34,53 @@ async function attach(chat: Chat, view: ChatView, chips: Promise<Attachment[]>):
   }
 }
 
+async function answer({ requestId, answer: given, reason = '' }: Action<'answer'>, chat: Chat): Promise<void> {
+  const request = chat.state.fields.requests.find(({ id }) => id === requestId);
+  if (!request || isRejection(request, given))
+    return void chat.reject(requestId, [textPart(reason)], { answer: given });
+  if (chat.answer(requestId, given) && request.kind === 'link') await openLink(chat.state, request.url);
+}
+
+export interface ActionDependencies {
+  chats: Chats;
+  views: Views;
+  commands: ChatCommands;
+  reviewController: ReviewController;
+  mentions: Mentions;
+  sources: ContextSources;
+  plans: PlanEditors;
+  requestDiffs: RequestDiffs;
+  virtualDocuments: VirtualDocuments;
+  attachments: AttachmentStore;
+  skillFixes: SkillFixes;
+}
+
 /** Handles the actions that a chat's webview sends. */
 export class ChatActions {
-  constructor(
-    private readonly chats: Chats,
-    private readonly views: Views,
-    private readonly commands: ChatCommands,
-    private readonly reviewController: ReviewController,
-    private readonly mentions: Mentions,
-    private readonly virtualDocuments: VirtualDocuments,
-    private readonly attachments: AttachmentStore,
-    private readonly skillFixes: SkillFixes,
-  ) {}
+  constructor(private readonly parts: ActionDependencies) {}
 
   async run(action: ChatAction, chat: Chat, view: ChatView): Promise<void> {
-    const { state } = chat;
+    const [{ state }, { views, commands, virtualDocuments }] = [chat, this.parts];
     switch (action.type) {
+      // The view has already made its chat the current one.
+      case 'focused':
+        return;
       case 'draft':
         return chat.setDraft(action.draft);
       case 'send':
-        chat.setDraft([]);
-        // The chat shows the result.
-        return void chat.send(action.draft);
+        return this.send(action, chat);
+      case 'updateQueued': {
+        const { id, draft, isFinal } = action;
+        return chat.updateQueued(
+          id,
+          isFinal && draft.some(isUnread) ? await this.parts.sources.read(draft, chat) : draft,
+          isFinal,
+        );
+      }
+      case 'setComment':
+        return chat.replaceComment(action.id, action.chip ? [action.chip, textPart(' ')] : []);
+      case 'openPlan':
+        return this.parts.plans.open(chat);
       case 'stop':
         return chat.stop();
       case 'queued':
@@ -61,53 +92,54 @@ export class ChatActions {
       case 'retryTurn':
         return void chat.retryTurn();
       case 'restart':
-        return this.chats.restartAgent(state.fields.agentId);
+        return this.parts.chats.restartAgent(state.fields.agentId);
       case 'trustFolder':
-        return this.skillFixes.trustFolder(chat.distrust?.cause, state.fields.agentId, chat);
+        return views.keepingFocus(() =>
+          this.parts.skillFixes.trustFolder(chat.distrust?.cause, state.fields.agentId, chat),
+        );
       case 'dismissDistrust':
         return chat.dismissDistrust();
-      case 'answer': {
-        const request = chat.answer(action.requestId, action.answer);
-        return request?.kind === 'link' && action.answer.action === 'accept' ? openLink(state, request.url) : undefined;
-      }
+      case 'answer':
+        return answer(action, chat);
       case 'cancelWork':
         return chat.cancelWork(action.rowId);
       case 'pickAgent':
-        return this.commands.switchAgent(chat);
+        return views.keepingFocus(() => commands.switchAgent(chat));
       case 'pickFolder':
-        return this.commands.switchFolder(chat);
+        return views.keepingFocus(() => commands.switchFolder(chat));
       case 'pickOption': {
-        const picked = await pickOption(chat, action.optionId);
-        if (!picked) return;
-        // A quick pick that the page opened gives focus to the text editor when it closes.
-        view.focus('composer', true);
-        return chat.setConfigValue(picked.id, picked.value);
+        const picked = await views.keepingFocus(() => pickOption(chat, action.optionId));
+        return picked && chat.setConfigValue(picked.id, picked.value);
       }
       case 'select':
-        return this.views.reveal(chat);
+        return views.reveal(chat);
       case 'close':
-        return this.commands.close(chat);
+        return views.keepingFocus(() => commands.close(chat));
       case 'openSkill':
         return openSkill(state, action.chip);
-      case 'openAttachment':
-        return openAttachment(action.attachment, this.virtualDocuments);
+      case 'openAttachment': {
+        const [attachment] = await this.parts.sources.read([action.attachment], chat);
+        return openAttachment(attachment as Attachment, virtualDocuments);
+      }
       case 'openLink':
         return openLink(state, action.href);
       case 'openPath':
         return openAgentPath(state, action.path, { line: action.line });
-      case 'openDiff':
-        return openDiff(state, action.source, action.index, this.virtualDocuments);
+      case 'openDiff': {
+        const request = state.fields.requests.find(({ id }) => id === action.source);
+        const sides = await openDiff(state, action.source, action.index, virtualDocuments);
+        return request?.kind === 'permission' ? this.parts.requestDiffs.add(sides, { chat, request }) : undefined;
+      }
       case 'openOutput': {
         const row = state.row(action.rowId);
         return (
-          row &&
-          this.virtualDocuments.show('Output', row.kind === 'tool' ? toolOutput(row, state) : rowText(row, state))
+          row && virtualDocuments.show('Output', row.kind === 'tool' ? toolOutput(row, state) : rowText(row, state))
         );
       }
       case 'review':
       case 'rewind':
       case 'openTurnChanges':
-        return this.reviewController.run(action, chat);
+        return this.parts.reviewController.run(action, chat);
       case 'copy':
         return vscode.env.clipboard.writeText(action.text);
       case 'insertAtCursor':
@@ -115,23 +147,21 @@ export class ChatActions {
       case 'insertIntoTerminal':
         return insertIntoTerminal(action.text, action.language, state.fields.cwd);
       case 'findMentions':
-        return this.mentions.find(action.query, (mentions) =>
+        return this.parts.mentions.find(action.query, chat, (mentions) =>
           view.post({ type: 'mentions', query: action.query, mentions }),
         );
       case 'attachData':
         return attach(
           chat,
           view,
-          this.attachments.add(chat.id, action.name, action.mimeType, action.data).then((chip) => [chip]),
+          this.parts.attachments.add(chat.id, action.name, action.mimeType, action.data).then((chip) => [chip]),
         );
       case 'attachUris':
         return attach(chat, view, uriAttachments(action.uris.map((uri) => vscode.Uri.parse(uri))));
       case 'attachFiles': {
         const options = { canSelectMany: true, openLabel: 'Attach', defaultUri: vscode.Uri.file(state.fields.cwd) };
-        const uris = await vscode.window.showOpenDialog(options);
-        if (!uris) return;
-        view.focus('composer', true);
-        return insertChips(chat, await uriAttachments(uris));
+        const uris = await views.keepingFocus(async () => vscode.window.showOpenDialog(options));
+        return insertChips(chat, await uriAttachments(uris ?? []));
       }
       case 'command':
         return vscode.commands.executeCommand(
@@ -139,5 +169,16 @@ export class ChatActions {
           action.argument,
         );
     }
+  }
+
+  /** The chat shows the result. */
+  private async send({ draft: composed, context, steers, rejects }: Action<'send'>, chat: Chat): Promise<void> {
+    chat.setDraft([]);
+    const keepMessage = (error: unknown): never => {
+      chat.insertIntoDraft(composed, 'top');
+      throw error;
+    };
+    const draft = composed.some(isUnread) ? await this.parts.sources.read(composed, chat).catch(keepMessage) : composed;
+    void (rejects === undefined ? chat.send(draft, { steers, context }) : chat.reject(rejects, draft, { context }));
   }
 }

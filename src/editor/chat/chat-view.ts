@@ -1,4 +1,4 @@
-import type { ChatAction, HostMessage } from '../../core/chat/view';
+import type { ChatAction, FocusTarget, HostMessage } from '../../core/chat/view';
 import { checkPaths } from '../../host/chat/agent-paths';
 import type { Chat } from '../../host/chat/chat';
 import type { Chats } from '../../host/chat/chats';
@@ -8,8 +8,10 @@ import type { Page } from './page';
 
 export type ActionHandler = (action: ChatAction, chat: Chat, view: ChatView) => void;
 /** State that the page shows next to the chat. The latest message of each type is sent again when the page loads. */
-type ViewStateMessage = Extract<HostMessage, { type: 'tabs' | 'suggestedAgents' }>;
-export type FocusTarget = Extract<HostMessage, { type: 'focus' }>['on'];
+export type ViewStateMessage = Extract<
+  HostMessage,
+  { type: 'tabs' | 'suggestedAgents' | 'editorContext' | 'keySettings' }
+>;
 
 /** One webview, in the sidebar or in an editor tab, showing one chat at a time. All of its state is in the host. */
 export class ChatView {

@@ -1,11 +1,15 @@
 import { existsSync } from 'node:fs';
 import * as vscode from 'vscode';
+import { nextMode } from '../../core/chat/options';
+import type { Chat } from '../../host/chat/chat';
 import type { Host } from '../../host/host';
+import { askAboutSelection, fixProblems, runSkillOnSelection } from './ask';
 import { addToCurrentChat, explorerSelection, selectionAttachments, uriAttachments } from './attachments';
 import type { ChatCommands } from './chat-commands';
 import { showInfo } from '../ports/notifications';
 import type { ChatHandlers } from '../names';
 import { openLocalFile } from '../ports/open-file';
+import type { RequestDiffs } from './request-diffs';
 import type { Views } from './views';
 
 function isUri(value: unknown): value is vscode.Uri {
@@ -16,25 +20,42 @@ export function createChatCommands(
   { chats, audit }: Pick<Host, 'chats' | 'audit'>,
   views: Views,
   chatCommands: ChatCommands,
+  requestDiffs: RequestDiffs,
   channel: vscode.OutputChannel,
 ): ChatHandlers {
+  const asking = (task: (chat: Chat) => Promise<void>) => (): Promise<void> =>
+    views.keepingFocus(() => task(views.current));
   return {
     focusChat: () => views.reveal(views.current),
     newChat: (agentId) => chatCommands.newChat(typeof agentId === 'string' ? agentId : undefined),
-    selectAgent: () => chatCommands.switchAgent(views.current),
+    selectAgent: asking((chat) => chatCommands.switchAgent(chat)),
     restartAgent: () => chats.restartAgent(views.current.state.fields.agentId),
     stop: () => views.current.stop(),
+    async cycleMode() {
+      const chat = views.current;
+      await chat.start();
+      const mode = nextMode(chat.state.fields.options);
+      if (!mode) return void showInfo(`${chat.state.fields.agentTitle} has no other mode.`);
+      await Promise.all([chat.setConfigValue(mode.id, mode.value), views.reveal(chat)]);
+    },
+    allowRequest: (resource) => requestDiffs.answer('allow', resource),
+    rejectRequest: (resource) => requestDiffs.answer('reject', resource),
+    askAboutSelection: () => askAboutSelection(views, 'editor'),
+    askAboutTerminalSelection: () => askAboutSelection(views, 'terminal'),
+    runSkillOnSelection: () => runSkillOnSelection(views, 'editor'),
+    runSkillOnTerminalSelection: () => runSkillOnSelection(views, 'terminal'),
+    fixProblem: (uri, diagnostics) => fixProblems(views, uri as vscode.Uri, diagnostics as vscode.Diagnostic[]),
     reviewRequest() {
       const waiting = [views.current, ...chats.all].find(({ state }) => state.fields.requests.length > 0);
       return waiting ? views.reveal(waiting, 'request') : void showInfo('No agent is waiting for you.');
     },
-    showHistory: () => chatCommands.showHistory(),
+    showHistory: asking(() => chatCommands.showHistory()),
     openInEditor: () => views.moveToEditor(views.current),
-    renameChat: () => chatCommands.rename(views.current),
+    renameChat: asking((chat) => chatCommands.rename(chat)),
     forkChat: () => chatCommands.fork(views.current),
     exportChat: () => chatCommands.export(views.current),
-    closeChat: () => chatCommands.close(views.current),
-    deleteChat: () => chatCommands.delete(views.current),
+    closeChat: asking((chat) => chatCommands.close(chat)),
+    deleteChat: asking((chat) => chatCommands.delete(chat)),
     findInChat: () => views.reveal(views.current, 'find'),
     addSelection() {
       const editor = vscode.window.activeTextEditor;

@@ -10,7 +10,7 @@ import { createQuickPick, separator, toRow, type PickItem } from '../ports/quick
 
 export type HistoryEntry = { stored: StoredChat } | { session: AgentSession };
 export type HistoryChoice = HistoryEntry & { action: 'open' | 'rename' | 'delete' };
-type Item = PickItem & { entry?: HistoryEntry; loadsMore?: boolean };
+type Item = PickItem & { entry?: HistoryEntry };
 
 const RENAME = { iconPath: new vscode.ThemeIcon('edit'), tooltip: 'Rename' };
 const DELETE = { iconPath: new vscode.ThemeIcon('trash'), tooltip: 'Delete' };
@@ -35,7 +35,6 @@ class HistoryPicker {
   private stored: { chat: StoredChat; isInWorkspace: boolean }[] = [];
   private sessions: AgentSession[] = [];
   private excerpts = new Map<string, string>();
-  private nextCursor?: string;
   private problem?: string;
   private pendingTasks = 0;
   private searchTimer?: NodeJS.Timeout;
@@ -62,14 +61,12 @@ class HistoryPicker {
         chats.map(async (chat) => ({ chat, isInWorkspace: await includesFolder(this.roots, chat.cwd) })),
       );
     });
-    await this.loadPage();
-  }
-
-  async loadPage(): Promise<void> {
     await this.whileBusy(async () => {
-      const page = await this.current.listSessions(this.roots, this.nextCursor);
-      this.sessions.push(...page.sessions);
-      this.nextCursor = page.next;
+      for await (const page of this.current.listSessions(this.roots)) {
+        if (this.isClosed) return;
+        this.sessions.push(...page);
+        if (page.length > 0) this.show();
+      }
     });
   }
 
@@ -90,7 +87,17 @@ class HistoryPicker {
     await task().catch((error: unknown) => (this.problem = errorMessage(error)));
     if (this.isClosed) return;
     this.picker.busy = --this.pendingTasks > 0;
+    this.show();
+  }
+
+  /** New items would move the highlight to the top. */
+  private show(): void {
+    const idOf = ({ entry }: Item): string | undefined =>
+      entry && ('stored' in entry ? entry.stored.path : entry.session.sessionId);
+    const [active] = this.picker.activeItems.filter((row) => row !== this.picker.items[0]);
     this.picker.items = this.items().map(toRow);
+    const same = active && this.picker.items.find(({ item }) => idOf(item) === idOf(active.item));
+    if (same && !this.picker.value) this.picker.activeItems = [same];
   }
 
   private items(): Item[] {
@@ -127,9 +134,6 @@ class HistoryPicker {
     const elsewhere = this.stored.filter(({ isInWorkspace }) => !isInWorkspace).map(storedItem);
     return [
       ...(here.length > 0 || this.pendingTasks > 0 ? here : [{ label: 'No chats in this workspace yet' }]),
-      ...(this.nextCursor
-        ? [{ icon: 'ellipsis', label: `More from ${agentTitle}`, alwaysShow: true, loadsMore: true }]
-        : []),
       ...(this.problem
         ? [{ icon: 'warning', label: 'Some chats could not be listed', description: this.problem }]
         : []),
@@ -147,7 +151,6 @@ export function pickFromHistory(
   const { picker } = history;
   return new Promise((resolve) => {
     const choose = (item: Item | undefined, action: HistoryChoice['action']): void => {
-      if (item?.loadsMore) void history.loadPage();
       if (!item?.entry) return;
       resolve({ ...item.entry, action });
       picker.hide();

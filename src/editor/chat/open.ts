@@ -10,7 +10,7 @@ import { findSkill } from '../../core/skills/catalog';
 import { locatePath } from '../../host/chat/agent-paths';
 import { readText } from '../ports/documents';
 import { showInfo } from '../ports/notifications';
-import { openLocalFile, showCannotOpen } from '../ports/open-file';
+import { columnBesideChat, openLocalFile, showCannotOpen } from '../ports/open-file';
 import type { VirtualDocuments } from '../ports/virtual-documents';
 
 export async function openAgentPath(chat: ReadonlyChatState, path: string, at?: FilePosition): Promise<void> {
@@ -47,21 +47,23 @@ export async function openAttachment(attachment: Attachment, virtualDocuments: V
   // Opening the file says so if it is gone.
   if (isCommentChip(attachment))
     await openAt(attachment.path, locateComment(attachment, await readText(attachment.path).catch(() => '')) ?? lines);
-  else if (path) await openAt(path, lines);
+  // A cell's lines are not the notebook file's.
+  else if (path) await openAt(path, attachment.cell ? undefined : lines);
   else if (text !== undefined) await virtualDocuments.show(label, text);
   else await showInfo(`There is no file for ${label}.`);
 }
 
+/** Resolves to the right side of each file that it shows. */
 export async function openDiff(
   chat: ReadonlyChatState,
   source: string,
   index: number,
   virtualDocuments: VirtualDocuments,
-): Promise<void> {
+): Promise<vscode.Uri[]> {
   const request = chat.fields.requests.find(({ id }) => id === source);
   const tool = request?.kind === 'permission' ? request.tool : chat.rowOfKind('tool', source);
   const diff = tool?.content[index];
-  if (!tool || diff?.type !== 'diff') return;
+  if (!tool || diff?.type !== 'diff') return [];
   const files = await diffSides(diff, tool.status === 'completed', async (path) => {
     const local = toLocalPath(path, chat.fields.filesystem);
     // A missing or binary file has no text, and the diff then shows only what the agent reported.
@@ -77,13 +79,17 @@ export async function openDiff(
     };
   });
   const [first] = pairs;
+  const title = request ? 'proposed change' : "agent's change";
   if (!first) await showInfo('The agent reported this change without its text.');
   else if (pairs.length === 1)
-    await vscode.commands.executeCommand('vscode.diff', first.before, first.after, `${first.name} (agent's change)`);
+    await vscode.commands.executeCommand('vscode.diff', first.before, first.after, `${first.name} (${title})`, {
+      viewColumn: columnBesideChat(),
+    });
   else
     await vscode.commands.executeCommand(
       'vscode.changes',
-      "Agent's changes",
+      request ? 'Proposed changes' : "Agent's changes",
       pairs.map(({ label, before, after }) => [label, before, after]),
     );
+  return pairs.map(({ after }) => after);
 }

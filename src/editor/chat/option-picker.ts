@@ -1,11 +1,6 @@
-import type { ConfigOption } from '../../core/chat/state';
+import { valueName } from '../../core/chat/options';
 import type { Chat } from '../../host/chat/chat';
 import { checkIcon, pickOne, separator, type PickItem } from '../ports/quick-input';
-
-function valueName(option: ConfigOption): string {
-  if (option.type === 'boolean') return option.value ? 'On' : 'Off';
-  return option.choices.find(({ value }) => value === option.value)?.name ?? option.value;
-}
 
 /** Without an id, the user first picks which option to set. */
 export async function pickOption(

@@ -6,8 +6,13 @@ export interface Page {
   isReady: boolean;
 }
 
+export function tabIcon(extensionUri: vscode.Uri): vscode.WebviewPanel['iconPath'] {
+  const icon = (theme: string): vscode.Uri => vscode.Uri.joinPath(extensionUri, 'media', `tab-${theme}.svg`);
+  return { light: icon('light'), dark: icon('dark') };
+}
+
 /** The page may run our scripts and styles and show embedded media. It can reach nothing else. */
-export function loadPage(webview: vscode.Webview, extensionUri: vscode.Uri): Page {
+export function loadPage(webview: vscode.Webview, extensionUri: vscode.Uri, root = 'skillet-app'): Page {
   const page = { webview, isReady: false };
   webview.onDidReceiveMessage(() => (page.isReady = true));
   const folder = vscode.Uri.joinPath(extensionUri, 'dist', 'webview');
@@ -28,7 +33,7 @@ export function loadPage(webview: vscode.Webview, extensionUri: vscode.Uri): Pag
     <link rel="stylesheet" href="${assetUrl('main.css')}" />
   </head>
   <body>
-    <skillet-app></skillet-app>
+    <${root}></${root}>
     <script type="module" src="${assetUrl('main.js')}"></script>
   </body>
 </html>`;

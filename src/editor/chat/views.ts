@@ -1,15 +1,16 @@
 import * as vscode from 'vscode';
 import { shortTitle } from '../../core/chat/text';
-import { getPath, getString } from '../../core/values';
+import type { FocusTarget } from '../../core/chat/view';
+import { getString } from '../../core/values';
 import type { Chat } from '../../host/chat/chat';
 import type { Chats } from '../../host/chat/chats';
-import type { ChatStore } from '../../host/history/chat-store';
+import type { Host } from '../../host/host';
 import { Emitter } from '../../core/emitter';
-import { ChatView, type ActionHandler, type FocusTarget } from './chat-view';
+import { ChatView, type ActionHandler, type ViewStateMessage } from './chat-view';
+import { defaultFolder } from './folder-picker';
+import { OpenChatsStore } from './open-chats';
 import { CHAT_PANEL, CHAT_VIEW } from '../names';
-import { loadPage, type Page } from './page';
-
-const OPEN_CHATS = { key: 'openChats', format: 1 };
+import { loadPage, tabIcon, type Page } from './page';
 
 /** Which chat shows where: the sidebar has one at a time, and any other may have an editor tab of its own. */
 export class Views {
@@ -24,29 +25,68 @@ export class Views {
   /** The chat in an editor tab, if it was used more recently than the sidebar. */
   private lastUsedPanel?: Chat;
   private suggestedAgents?: string[];
-  private savedState = '';
+  /** What every view shows, whichever chat it has. */
+  private readonly sharedState = new Map<string, ViewStateMessage>();
+  private readonly chats: Chats;
+  private readonly store: OpenChatsStore;
 
   constructor(
     private readonly context: vscode.ExtensionContext,
-    private readonly chats: Chats,
-    private readonly createDefaultChat: () => Chat,
-  ) {}
+    private readonly host: Pick<Host, 'chats' | 'history' | 'settings' | 'editor'>,
+  ) {
+    this.chats = host.chats;
+    this.store = new OpenChatsStore(context.workspaceState);
+  }
 
   /** Opens the chats that this workspace had open. */
-  async restore(history: ChatStore, onError: (error: unknown) => void): Promise<void> {
-    const stored = this.context.workspaceState.get(OPEN_CHATS.key);
-    const ids = getPath(stored, 'format') === OPEN_CHATS.format ? getPath(stored, 'ids') : undefined;
-    for (const id of Array.isArray(ids) ? ids : []) {
-      const path = await history.pathOf(String(id));
+  async restore(onError: (error: unknown) => void): Promise<void> {
+    const { ids, current = '' } = this.store.read();
+    for (const id of ids) {
+      const path = await this.host.history.pathOf(id);
       if (path) await this.chats.load(path).catch(onError);
     }
-    this.sidebarChat = this.chats.get(getString(stored, 'current') ?? '');
+    this.sidebarChat = this.chats.get(current);
+    const last = this.chats.all.at(-1)?.state.fields.agentId;
+    // The sidebar had an empty chat, on another agent than the chat that would take its place.
+    if (!this.sidebarChat && last !== undefined && (this.rememberedAgent() ?? last) !== last)
+      this.sidebarChat = this.createDefaultChat();
     this.chats.changed.on(() => this.update());
   }
 
   /** The chat that commands act on. */
   get current(): Chat {
     return this.lastUsedPanel ?? this.chatForSidebar();
+  }
+
+  /** Makes the sidebar's chat the current one, for a command from the sidebar's own menu. */
+  useSidebar(): void {
+    this.setLastUsedPanel(undefined);
+  }
+
+  share(message: ViewStateMessage): void {
+    this.sharedState.set(message.type, message);
+    for (const { view } of [...this.panels.values(), ...(this.sidebar ? [this.sidebar] : [])])
+      view.setViewState(message);
+  }
+
+  /**
+   * When a quick pick or a dialog closes, VS Code gives focus to the text editor, even if a chat had it. This returns it
+   * to the current chat, unless the user has clicked in an editor or opened one in the meantime.
+   */
+  async keepingFocus<Result>(task: () => Promise<Result>): Promise<Result> {
+    let hasMovedOn = false;
+    const listeners = vscode.Disposable.from(
+      vscode.window.onDidChangeTextEditorSelection(
+        ({ kind }) => (hasMovedOn ||= kind === vscode.TextEditorSelectionChangeKind.Mouse),
+      ),
+      vscode.window.tabGroups.onDidChangeTabs(({ opened }) => (hasMovedOn ||= opened.length > 0)),
+    );
+    try {
+      return await task();
+    } finally {
+      listeners.dispose();
+      if (!hasMovedOn && this.isVisible(this.current)) this.viewOf(this.current)?.focus('composer', true);
+    }
   }
 
   /** Calls the listener when the current chat, its skills or its connection change. Returns a function to stop. */
@@ -135,10 +175,22 @@ export class Views {
   }
 
   private createView(page: Page): ChatView {
-    return new ChatView(page, this.chats, (action, chat, view) => {
+    const view: ChatView = new ChatView(page, this.chats, (action, chat) => {
       this.setLastUsedPanel(view === this.sidebar?.view ? undefined : view.chat);
       this.onAction(action, chat, view);
     });
+    for (const message of this.sharedState.values()) view.setViewState(message);
+    return view;
+  }
+
+  private rememberedAgent(): string | undefined {
+    const [{ agentId = '', defaultAgent }, settings] = [this.store.read(), this.host.settings()];
+    return defaultAgent === settings.defaultAgent && settings.agents.has(agentId) ? agentId : undefined;
+  }
+
+  private createDefaultChat(): Chat {
+    const agentId = this.rememberedAgent() ?? this.host.settings().defaultAgent;
+    return this.chats.create(agentId, defaultFolder(this.host.editor.workspaceFolders()));
   }
 
   private setLastUsedPanel(panelChat: Chat | undefined): void {
@@ -150,9 +202,7 @@ export class Views {
   private attachPanel(host: vscode.WebviewPanel, chat: Chat): void {
     const view = this.createView(loadPage(host.webview, this.context.extensionUri));
     this.panels.set(chat, { view, host });
-    const icon = (theme: string): vscode.Uri =>
-      vscode.Uri.joinPath(this.context.extensionUri, 'media', `tab-${theme}.svg`);
-    host.iconPath = { light: icon('light'), dark: icon('dark') };
+    host.iconPath = tabIcon(this.context.extensionUri);
     host.onDidChangeViewState(() => {
       view.setVisible(host.visible);
       if (host.active) this.setLastUsedPanel(view.chat);
@@ -198,9 +248,10 @@ export class Views {
         tooltip: needingAttention.length > 0 ? `${needingAttention.length} waiting for you` : '',
       };
     }
-    const open = { format: OPEN_CHATS.format, ids: this.chats.all.map(({ id }) => id), current: this.sidebarChat?.id };
-    if (JSON.stringify(open) !== this.savedState) void this.context.workspaceState.update(OPEN_CHATS.key, open);
-    this.savedState = JSON.stringify(open);
+    const stored = this.store.read();
+    const { id: current, agentId = stored.agentId } = { ...this.sidebarChat?.state.fields };
+    const defaultAgent = agentId === stored.agentId ? stored.defaultAgent : this.host.settings().defaultAgent;
+    this.store.write({ ids: this.chats.all.map(({ id }) => id), current, agentId, defaultAgent });
     this.changed.emit();
   }
 }

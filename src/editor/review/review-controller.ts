@@ -88,7 +88,9 @@ export class ReviewController implements vscode.Disposable {
 
   async run(action: ReviewAction, chat: Chat): Promise<void> {
     if (action.type === 'rewind')
-      return rewind(chat, action.rowId, action.how, { chats: this.chats, views: this.views, diffs: this.diffs });
+      return this.views.keepingFocus(() =>
+        rewind(chat, action.rowId, action.how, { chats: this.chats, views: this.views, diffs: this.diffs }),
+      );
     if (action.type === 'openTurnChanges') {
       const { turnId } = action;
       return this.diffs.openAll(chat, await chat.review.filesOfTurn(turnId), { turnId });

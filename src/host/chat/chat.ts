@@ -1,22 +1,25 @@
+import { setImmediate as nextTask } from 'node:timers/promises';
 import type { Agent, AgentCapabilities, AgentInfo } from '../../acp/agent';
 import type { Distrust } from '../../core/agents/discovery';
 import type { AgentProfile } from '../../core/agents/profile';
-import { isBlank, type Draft } from '../../core/chat/draft';
+import { isBlank, textPart, trimDraft, type Draft } from '../../core/chat/draft';
 import type { Notice } from '../../core/chat/notices';
 import type { Patch, ReadonlyChatState } from '../../core/chat/patches';
+import { planRequest, rejection } from '../../core/chat/permission';
 import type { ChatSnapshot, Failure, PendingRequest, UserRow } from '../../core/chat/state';
 import { userDraft } from '../../core/chat/text';
 import type { Disconnection, TurnEnd, TurnResult, TurnStart } from '../../core/chat/turn';
-import type { Answer } from '../../core/chat/view';
+import type { Answer, QueueAction } from '../../core/chat/view';
 import { settleAllWork } from '../../core/chat/work';
 import { Emitter, type Event } from '../../core/emitter';
 import { logError, type Log } from '../../core/log';
+import { isPlanCommentChip } from '../../core/review/comments';
 import type { ChatRoots } from '../../core/skills/disk-skill';
 import type { SkillContext } from '../../core/skills/status';
 import type { AgentPool } from '../agents/agent-pool';
 import type { SavedConfigValues } from '../agents/saved-config-values';
 import type { EditorPort } from '../editor-port';
-import { listSessions, type AgentSessionPage } from '../history/agent-sessions';
+import { listSessions, type AgentSession } from '../history/agent-sessions';
 import { Review } from '../review/review';
 import type { ReviewDependencies } from '../review/review-state';
 import type { AuditEvent, AuditLog } from './audit-log';
@@ -30,7 +33,8 @@ import { PromptSender } from './prompt-sender';
 import { SessionConnection } from './session-connection';
 import type { SetUpSession } from './session-setup';
 import { SessionUpdateHandler, type ToolLocation } from './session-update-handler';
-import { TurnRunner } from './turn-runner';
+import { SteerSender } from './steer-sender';
+import { TurnRunner, type SendOptions } from './turn-runner';
 
 export interface ChatDependencies {
   agents: AgentPool;
@@ -75,6 +79,7 @@ export class Chat {
       model,
       {
         deliver: (message, signal) => void sender.send(message, signal),
+        steer: (message, signal) => void steerSender.send(message, signal),
         cancel() {
           connection.session?.agent.cancel(connection.session.id).catch(logError(log, 'Stopping a turn'));
           requests.cancelForeground();
@@ -124,6 +129,11 @@ export class Chat {
       skillsListed: () => skills.listed,
       review,
       readText: (path) => documents.readText(path),
+    });
+    const steerSender = new SteerSender(model, connection, {
+      dispatch: (input) => turn.dispatch(input),
+      readText: (path) => documents.readText(path),
+      log,
     });
     // Background work does not survive a reload.
     model.commitAll(settleAllWork(model));
@@ -201,16 +211,43 @@ export class Chat {
     await this.connection.tryConnect();
   }
 
-  /** During a turn, the message is queued. Resolves when its own turn has ended. It leaves the draft as it is. */
-  send(draft: Draft): Promise<TurnResult> {
-    return this.turn.send(draft);
+  /**
+   * During a turn, the message is queued, or with `steers` it joins the turn. An agent that cannot be steered is stopped
+   * for it. Resolves when its turn has ended. It leaves the draft as it is.
+   */
+  send(
+    draft: Draft,
+    { steers, context }: { steers?: boolean } & Pick<SendOptions, 'context'> = {},
+  ): Promise<TurnResult> {
+    return this.turn.send(draft, { how: steers ? this.wayToSteer : undefined, context });
+  }
+
+  /**
+   * ACP's answers carry no text, so the turn is stopped, and the reason starts the next one. The draft's comments on a
+   * plan are part of the reason.
+   */
+  async reject(
+    requestId: string,
+    words: Draft,
+    { answer, context }: { answer?: Answer } & Pick<SendOptions, 'context'> = {},
+  ): Promise<TurnResult> {
+    const request = this.model.fields.requests.find(({ id }) => id === requestId);
+    if (!request) return this.send(words, { steers: true, context });
+    const isPlan = request === planRequest(this.model.fields);
+    const comments = isPlan ? this.model.fields.draft.filter(isPlanCommentChip) : [];
+    for (const { comment } of comments) this.replaceComment(comment.id, []);
+    const reason = [...comments.flatMap((chip) => [chip, textPart(' ')]), ...words];
+    this.answer(requestId, answer ?? rejection(request));
+    // The answer must be written before the cancellation, after which ACP allows only "cancelled".
+    await nextTask();
+    return this.turn.send(reason, { how: 'sendReason', context });
   }
 
   /** Sends the last message again. */
   retryTurn(): Promise<TurnResult> {
     const { model } = this;
     const last = model.rows.findLast((row): row is UserRow => row.kind === 'user' && !row.parent);
-    return this.send(last && model.fields.turn === 'idle' ? userDraft(last, model) : []);
+    return this.send(last && model.fields.turn === 'idle' ? userDraft(last, model) : [], { context: last?.context });
   }
 
   stop(): void {
@@ -221,8 +258,14 @@ export class Chat {
     this.turn.dispatch({ type: 'resume' });
   }
 
-  changeQueued(id: string, action: 'edit' | 'remove' | 'sendNow'): void {
-    this.turn.dispatch({ type: action, id });
+  changeQueued(id: string, action: QueueAction): void {
+    this.turn.dispatch({ type: action === 'steer' ? this.wayToSteer : action, id });
+  }
+
+  /** Replaces the text of a queued message that is being edited. If it is blank in the end, the message is removed. */
+  updateQueued(id: string, draft: Draft, isFinal: boolean): void {
+    this.turn.dispatch({ type: 'update', id, draft: isFinal ? trimDraft(draft) : draft });
+    if (isFinal) this.turn.dispatch({ type: isBlank(draft) ? 'remove' : 'endEdit', id });
   }
 
   setDraft(draft: Draft): void {
@@ -267,10 +310,10 @@ export class Chat {
     if (session?.agent.info.can.rename && this.hasConversation) await session.agent.rename(session.id, title);
   }
 
-  /** One page of the agent's own sessions in these folders. It is empty if the agent cannot list them. */
-  async listSessions(folders: readonly string[], cursor?: string): Promise<AgentSessionPage> {
+  /** The agent's own sessions in these folders, page by page. There are none if the agent cannot list them. */
+  async *listSessions(folders: readonly string[]): AsyncGenerator<AgentSession[]> {
     const agent = (await this.connection.tryConnect())?.agent;
-    return agent?.info.can.list ? listSessions(agent, this.model.fields.filesystem, folders, cursor) : { sessions: [] };
+    if (agent?.info.can.list) yield* listSessions(agent, this.model.fields.filesystem, folders);
   }
 
   /** Works without a session, which a chat that is signed out does not have. */
@@ -327,6 +370,11 @@ export class Chat {
     this.turn.releaseQueued();
     await disconnected;
     await this.review.dispose();
+  }
+
+  /** Whether an agent can steer is not known until it has started, and there is nothing to stop until then. */
+  private get wayToSteer(): 'steer' | 'sendNow' {
+    return this.model.fields.canSteer === false ? 'sendNow' : 'steer';
   }
 
   private withAgent<Result>(task: (agent: Agent) => Promise<Result>): Promise<Result> {

@@ -135,6 +135,7 @@ export class Chats {
         imported: needsTranscript ? undefined : imported,
         epoch,
         configValues,
+        defaultValues: fields.defaultValues,
         cursors,
         ...source.roots,
         ...(!before && { pendingContext, usage }),

@@ -1,3 +1,4 @@
+import { valueName } from '../../core/chat/options';
 import type { ConfigOption } from '../../core/chat/state';
 import { errorMessage } from '../../core/values';
 import { withConfigValue, type SavedConfigValues } from '../agents/saved-config-values';
@@ -42,8 +43,7 @@ export async function restoreConfigValues(
       await agent.setOption(id, optionId, value);
     } catch (error) {
       signal.throwIfAborted();
-      const current = option.type === 'select' && option.choices.find((choice) => choice.value === option.value)?.name;
-      const title = `${option.name} "${value}" is not available, so this chat uses ${current || option.value}.`;
+      const title = `${option.name} "${value}" is not available, so this chat uses ${valueName(option)}.`;
       model.notify({ severity: 'warning', title, description: errorMessage(error) });
       if (isValidValue(option, value)) continue;
       model.set({ configValues: withConfigValue(model.fields.configValues, optionId) });
@@ -52,9 +52,23 @@ export async function restoreConfigValues(
   }
 }
 
-/** An agent may leave a mode by itself, as after a plan is approved. A reconnection must not undo that. */
-export function followAgentChoices(model: ChatModel): void {
+/** A resumed session may already have the user's value, which then says nothing about the default. */
+function rememberDefaults(model: ChatModel): void {
+  const { options, configValues, defaultValues = {} } = model.fields;
+  const added = options.filter(
+    ({ id, value }) => !Object.hasOwn(defaultValues, id) && !(configValues[id] === value && model.hasConversation),
+  );
+  if (added.length > 0)
+    model.set({
+      defaultValues: { ...defaultValues, ...Object.fromEntries(added.map(({ id, value }) => [id, value])) },
+    });
+}
+
+/** Call it when the agent has reported its options. */
+export function followOptions(model: ChatModel): void {
   const { options, connection } = model.fields;
+  rememberDefaults(model);
+  // An agent may leave a mode by itself, as after a plan is approved. A reconnection must not undo that.
   for (const { id, value } of connection.phase === 'ready' ? options : []) {
     const { configValues } = model.fields;
     if (Object.hasOwn(configValues, id) && configValues[id] !== value)

@@ -2,8 +2,8 @@ import { draftText, joinText, prependDraft, type Draft } from '../../core/chat/d
 import { addNotice, type Notice } from '../../core/chat/notices';
 import { ChatState, set, type Patch } from '../../core/chat/patches';
 import type { ChatFields, ChatSnapshot } from '../../core/chat/state';
+import type { TurnFields } from '../../core/chat/turn';
 import { Emitter } from '../../core/emitter';
-import { isCommentChip } from '../../core/review/comments';
 import { logError, type Log } from '../../core/log';
 
 /** A chat's state on the host. Every change is a patch that views and the store can listen to. */
@@ -28,7 +28,7 @@ export class ChatModel extends ChatState {
   }
 
   /** The omitted fields belong to the `TurnRunner`. */
-  set(fields: Partial<Omit<ChatFields, 'turn' | 'outgoing' | 'queue' | 'isQueuePaused'>>): void {
+  set(fields: Partial<Omit<ChatFields, keyof TurnFields>>): void {
     this.commit(set(fields));
   }
 
@@ -55,9 +55,10 @@ export class ChatModel extends ChatState {
   }
 
   insertIntoDraft(parts: Draft, at: 'top' | 'cursor'): void {
-    const { draft, insertion } = this.fields;
+    const { draft, insertion, editedId } = this.fields;
     this.set({
-      draft: at === 'top' ? prependDraft(parts, draft) : joinText([...draft, ...parts]),
+      // While a queued message is edited, the cursor is in that message.
+      draft: at === 'top' ? prependDraft(parts, draft) : editedId ? draft : joinText([...draft, ...parts]),
       insertion: { serial: insertion.serial + 1, parts, at },
     });
   }
@@ -66,7 +67,7 @@ export class ChatModel extends ChatState {
   replaceComment(id: string, parts: Draft): void {
     const { draft, insertion } = this.fields;
     this.set({
-      draft: joinText([...draft.filter((part) => !isCommentChip(part) || part.comment.id !== id), ...parts]),
+      draft: joinText([...draft.filter((part) => part.type !== 'attachment' || part.comment?.id !== id), ...parts]),
       insertion: { serial: insertion.serial + 1, parts, at: 'cursor', removedCommentId: id },
     });
   }

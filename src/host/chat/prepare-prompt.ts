@@ -1,10 +1,12 @@
 // Reads what a draft refers to, and hands it to the pure delivery step.
 import { readFile, stat } from 'node:fs/promises';
 import { MAX_MESSAGE_BYTES } from '../../acp/transport/lines';
-import { textPart, type Attachment, type Draft } from '../../core/chat/draft';
+import { textPart, type Attachment, type TextPart } from '../../core/chat/draft';
+import { contextLead } from '../../core/chat/editor-context';
+import type { QueuedMessage } from '../../core/chat/state';
 import { baseName, fileUri, toAgentPath, type Filesystem } from '../../core/paths';
 import type { Block } from '../../core/protocol';
-import { commentText, isCommentChip } from '../../core/review/comments';
+import { commentText, isCommentChip, isPlanCommentChip, planCommentText } from '../../core/review/comments';
 import type { Catalog } from '../../core/skills/catalog';
 import { deliver, skillsSentAsInstructions, type LoadedAttachment, type Piece } from '../../core/skills/delivery';
 import { planRoutes } from '../../core/skills/routes';
@@ -19,10 +21,23 @@ const TOO_LARGE = `The message is larger than the protocol's limit of ${MAX_MESS
 
 type ReadText = (path: string) => Promise<string>;
 
+function uriOf({ kind, label, path, uri, cell, lines }: Attachment, filesystem: Filesystem): string {
+  const base = path ? fileUri(toAgentPath(path, filesystem)) : uri;
+  const place = [cell && `cell${cell}`, lines && `L${lines[0]}-L${lines[1]}`].filter(Boolean).join(':');
+  return base ? base + (place && `#${place}`) : `skillet:${kind}/${encodeURIComponent(label)}`;
+}
+
+/** Without text, it is only a reference, so nothing is read and nothing can fail. */
+function loadContext(context: Attachment, filesystem: Filesystem): (TextPart | LoadedAttachment)[] {
+  const [uri, { text, label }] = [uriOf(context, filesystem), context];
+  const block: Block =
+    text === undefined ? { type: 'resource_link', uri, name: label } : { type: 'resource', resource: { uri, text } };
+  return [textPart(contextLead(context)), { ...context, block }];
+}
+
 async function load(attachment: Attachment, filesystem: Filesystem, readText: ReadText): Promise<LoadedAttachment> {
   const { kind, label, path, lines, mimeType = 'application/octet-stream' } = attachment;
-  const range = lines ? `#L${lines[0]}-L${lines[1]}` : '';
-  const uri = path ? fileUri(toAgentPath(path, filesystem)) + range : `skillet:${kind}/${encodeURIComponent(label)}`;
+  const uri = uriOf(attachment, filesystem);
   const embed = (text: string): LoadedAttachment => ({
     ...attachment,
     block: { type: 'resource', resource: { uri, text } },
@@ -70,7 +85,11 @@ async function load(attachment: Attachment, filesystem: Filesystem, readText: Re
 }
 
 /** The blocks for a message. Rejects with the reason if it cannot be delivered whole. */
-export async function deliverPieces(pieces: readonly Piece[], currentCatalog: () => Catalog): Promise<Block[]> {
+export async function deliverPieces(
+  pieces: readonly Piece[],
+  currentCatalog: () => Catalog,
+  context?: readonly (TextPart | LoadedAttachment)[],
+): Promise<Block[]> {
   const bodies = new Map<string, string>();
   for (const { name, localPath = '' } of skillsSentAsInstructions(planRoutes(pieces, currentCatalog()).chips)) {
     const { body } = await readSkillFile(localPath).catch((error: unknown) => {
@@ -79,7 +98,7 @@ export async function deliverPieces(pieces: readonly Piece[], currentCatalog: ()
     bodies.set(localPath, body);
   }
   // The agent may have sent a new list while the files were read.
-  const delivery = deliver(pieces, currentCatalog(), bodies);
+  const delivery = deliver(pieces, currentCatalog(), bodies, context);
   if ('refusal' in delivery) throw new Error(delivery.refusal);
   if (Buffer.byteLength(JSON.stringify(delivery.blocks)) > MAX_MESSAGE_BYTES - 1024) {
     throw new Error(TOO_LARGE);
@@ -88,7 +107,7 @@ export async function deliverPieces(pieces: readonly Piece[], currentCatalog: ()
 }
 
 export async function preparePrompt(
-  draft: Draft,
+  { draft, context }: Omit<QueuedMessage, 'id'>,
   currentCatalog: () => Catalog,
   filesystem: Filesystem,
   readText: ReadText,
@@ -103,6 +122,10 @@ export async function preparePrompt(
       pieces.push(textPart(commentText(part, toAgentPath(part.path, filesystem), fileText)));
       continue;
     }
+    if (isPlanCommentChip(part)) {
+      pieces.push(textPart(planCommentText(part)));
+      continue;
+    }
     const piece =
       part.type === 'attachment'
         ? await load(part, filesystem, readText).catch((error: unknown) => {
@@ -113,5 +136,5 @@ export async function preparePrompt(
     if (size > MAX_MESSAGE_BYTES) throw new Error(TOO_LARGE);
     pieces.push(piece);
   }
-  return deliverPieces(pieces, currentCatalog);
+  return deliverPieces(pieces, currentCatalog, context && loadContext(context, filesystem));
 }

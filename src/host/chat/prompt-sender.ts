@@ -5,7 +5,7 @@ import type { QueuedMessage } from '../../core/chat/state';
 import { transcriptBefore } from '../../core/chat/transcript';
 import type { TurnInput } from '../../core/chat/turn';
 import { ERROR_CODE, type Block } from '../../core/protocol';
-import { findSkill } from '../../core/skills/catalog';
+import { withSkillPaths } from '../../core/skills/catalog';
 import { writeSection } from '../../core/skills/sections';
 import { needsSkillList } from '../../core/skills/syntax';
 import { errorMessage, getPath } from '../../core/values';
@@ -62,7 +62,9 @@ export class PromptSender {
       // A command would take the context for its arguments.
       const isCommand = draftText(message.draft).startsWith(model.fields.catalog.syntax.commandPrefix);
       const blocks = await preparePrompt(
-        [...message.draft, ...(isCommand ? [] : this.contextFor(message, note))],
+        isCommand
+          ? { draft: message.draft }
+          : { ...message, draft: [...message.draft, ...this.contextFor(message, note)] },
         () => model.fields.catalog,
         model.fields.filesystem,
         (path) => dependencies.readText(path),
@@ -102,14 +104,12 @@ export class PromptSender {
     this.dependencies.review.markAgentTold();
   }
 
-  /** The message goes below any notice from connecting. Each chip keeps its file, even if the skill is later removed. */
-  private showAsSent({ id, draft }: QueuedMessage): void {
+  /** The message goes below any notice from connecting. */
+  private showAsSent({ id, draft, context }: QueuedMessage): void {
     const { model } = this;
     if (model.rows.at(-1)?.id !== id) model.commit({ op: 'remove', id });
-    const pinned = draft.map((part) =>
-      part.type === 'skill' ? { ...part, path: findSkill(model.fields.catalog, part)?.path } : part,
-    );
-    model.commit({ op: 'row', row: { kind: 'user', id, content: [], draft: pinned } });
+    const pinned = withSkillPaths(draft, model.fields.catalog);
+    model.commit({ op: 'row', row: { kind: 'user', id, content: [], draft: pinned, context } });
   }
 
   /** With the same idempotency key, an agent accepts a message only once. Resolves to whether it was sent again. */

@@ -155,7 +155,7 @@ export class SessionConnection {
     signal.throwIfAborted();
 
     const handler = (attempt.handler = dependencies.createHandler(agent.info, setup, signal));
-    model.set({ epoch: model.fields.epoch + 1, options: [] });
+    model.set({ epoch: model.fields.epoch + 1, options: [], canSteer: agent.info.can.steer });
     const forAgent = (path: string): string => toAgentPath(path, lease.settings.filesystem);
     const stopTimeout = this.startOpenTimeout(handler, signal);
     try {

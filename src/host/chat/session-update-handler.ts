@@ -15,7 +15,8 @@ import type { AuditEvent } from './audit-log';
 import type { ChatSkills } from './chat-skills';
 import type { EditorFiles } from './client-files';
 import { CommandTerminals } from './client-terminals';
-import { followAgentChoices } from './config-options';
+import { followOptions } from './config-options';
+import { Echoes } from './echoes';
 import type { ChatModel } from './model';
 import type { PendingRequests } from './pending-requests';
 import { ToolCallRows } from './tool-call-rows';
@@ -50,14 +51,11 @@ export class SessionUpdateHandler implements SessionClient {
   readonly files: EditorFiles;
   readonly terminals: CommandTerminals;
   readonly log: Log;
+  readonly echoes = new Echoes();
   /** Shows whether the agent is still active. */
   messageCount = 0;
   private readonly toolCalls: ToolCallRows;
   private replay?: Replay;
-  /** A sent message is shown as the user composed it, so its echo is dropped. */
-  private readonly sentIds = new Set<string>();
-  /** An echo can come before the response that gives its id. */
-  private heldEchoes?: Update[];
 
   constructor(
     private readonly model: ChatModel,
@@ -95,16 +93,12 @@ export class SessionUpdateHandler implements SessionClient {
 
   /** Runs a prompt, and keeps its echo out of the transcript. */
   async withoutEcho(rowId: string, prompt: () => Promise<string>): Promise<void> {
-    const held: Update[] = (this.heldEchoes = []);
-    try {
-      const messageId = await prompt();
-      const row = this.model.rowOfKind('user', rowId);
-      this.sentIds.add(messageId);
-      if (row) this.model.commit({ op: 'row', row: { ...row, messageId } });
-    } finally {
-      if (this.heldEchoes === held) this.heldEchoes = undefined;
-    }
-    for (const update of held) this.update(update);
+    const { messageId, others } = await this.echoes.duringPrompt(prompt, () =>
+      this.dependencies.turn.dispatch({ type: 'promptEchoed' }),
+    );
+    const row = this.model.rowOfKind('user', rowId);
+    if (row) this.model.commit({ op: 'row', row: { ...row, messageId } });
+    for (const update of others) this.update(update);
   }
 
   update(update: Update, subagent?: string): void {
@@ -120,7 +114,8 @@ export class SessionUpdateHandler implements SessionClient {
       replay.buffer?.push([update, subagent]);
       if (replay.buffer || !replay.isShown) return;
     }
-    if (isRoot && this.isEcho(update)) return;
+    const isFromUser = update.sessionUpdate === 'user_message' || update.sessionUpdate === 'user_message_chunk';
+    if (isRoot && isFromUser && this.echoes.take(update)) return;
     if (
       update.sessionUpdate === 'session_info_update' &&
       model.fields.title &&
@@ -138,7 +133,7 @@ export class SessionUpdateHandler implements SessionClient {
     }
     const tool = model.rowOfKind('tool', toolId);
     if (tool && !replay) this.onToolCall(tool, toolBefore);
-    if (isRoot && update.sessionUpdate === 'config_option_update') followAgentChoices(model);
+    if (isRoot && update.sessionUpdate === 'config_option_update') followOptions(model);
     if (isRoot && update.sessionUpdate === 'state_update') this.onState(update);
     if (update.sessionUpdate === 'usage_update') this.onUsage(update._meta, isRoot);
   }
@@ -188,15 +183,6 @@ export class SessionUpdateHandler implements SessionClient {
       error: error ? errorMessage(error) : undefined,
       signInMessage: signInMessageForTurn(this.model, profile.auth, { messageId: turn.messageId, stopReason, error }),
     });
-  }
-
-  private isEcho(update: Update): boolean {
-    if (update.sessionUpdate !== 'user_message' && update.sessionUpdate !== 'user_message_chunk') return false;
-    if (this.sentIds.has(update.messageId)) return true;
-    if (!this.heldEchoes) return false;
-    this.heldEchoes.push(update);
-    this.dependencies.turn.dispatch({ type: 'promptEchoed' });
-    return true;
   }
 
   private onToolCall(tool: ToolRow, before: ToolRow | undefined): void {

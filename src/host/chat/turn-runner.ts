@@ -1,5 +1,5 @@
 import { randomUUID } from 'node:crypto';
-import { isBlank, trimDraft, type Draft } from '../../core/chat/draft';
+import { isBlank, trimDraft, type Attachment, type Draft } from '../../core/chat/draft';
 import { set } from '../../core/chat/patches';
 import type { QueuedMessage } from '../../core/chat/state';
 import { titleFrom } from '../../core/chat/text';
@@ -8,6 +8,7 @@ import {
   transition,
   turnFields,
   type TurnEnd,
+  type TurnFields,
   type TurnInput,
   type TurnResult,
   type TurnStart,
@@ -16,6 +17,7 @@ import {
 import { turnEndPatches, type TurnFacts } from '../../core/chat/turn-end';
 import { Emitter } from '../../core/emitter';
 import { logError, type Log } from '../../core/log';
+import { withSkillPaths } from '../../core/skills/catalog';
 import type { ChatModel } from './model';
 
 /** How long an agent may take to stop before a restart is offered, or to start work on a resent message. */
@@ -25,7 +27,15 @@ const WITHDRAWN: TurnResult = { outcome: 'withdrawn' };
 export interface TurnActions {
   /** Sends the message, and reports through `dispatch` until `signal` aborts. */
   deliver(message: QueuedMessage, signal: AbortSignal): void;
+  /** The same for a message that is to join the running turn. */
+  steer(message: QueuedMessage, signal: AbortSignal): void;
   cancel(): void;
+}
+
+export interface SendOptions {
+  /** During a turn: it joins the turn, or goes as soon as the turn has been stopped. By default it is queued. */
+  how?: 'steer' | 'sendNow' | 'sendReason';
+  context?: Attachment;
 }
 
 /** Runs the turn's state machine for one chat, and carries out what it decides. */
@@ -36,10 +46,14 @@ export class TurnRunner {
   /** A listener may dispatch too, and its input must wait until the current one is done. */
   private readonly inputs: TurnInput[] = [];
   private readonly resolvers = new Map<string, (result: TurnResult) => void>();
+  /** The steers that have joined the current turn, and share its result. */
+  private readonly joinedIds: string[] = [];
   private currentTurn?: AbortController;
   /** Undefined in a turn that began before a reload. */
   private startedAt?: number;
   private facts: TurnFacts = {};
+  /** An agent may count its tokens from zero again after a steer. */
+  private tokensBeforeSteer = 0;
   private timer?: NodeJS.Timeout;
 
   constructor(
@@ -58,19 +72,20 @@ export class TurnRunner {
     return this.state.turn?.message?.id;
   }
 
-  send(draft: Draft): Promise<TurnResult> {
+  send(draft: Draft, { how, context }: SendOptions = {}): Promise<TurnResult> {
     if (isBlank(draft)) return Promise.resolve(WITHDRAWN);
-    const message = { id: `sent:${randomUUID()}`, draft: trimDraft(draft) };
+    const message = { id: `sent:${randomUUID()}`, draft: trimDraft(draft), context };
     this.model.set({ sendError: undefined, signInMessage: undefined, suggestions: [] });
     return new Promise((resolve) => {
       this.resolvers.set(message.id, resolve);
       this.dispatch({ type: 'send', message });
+      if (how) this.dispatch({ type: how, id: message.id });
     });
   }
 
   /** For the row that ends the current turn. */
-  reportUsage({ model = this.facts.model, tokens = this.facts.tokens }: Pick<TurnFacts, 'model' | 'tokens'>): void {
-    this.facts = { ...this.facts, model, tokens };
+  reportUsage({ model = this.facts.model, tokens }: Pick<TurnFacts, 'model' | 'tokens'>): void {
+    this.facts = { ...this.facts, model, tokens: tokens ? this.tokensBeforeSteer + tokens : this.facts.tokens };
   }
 
   /** The queue is stored with the chat, but those who wait for its messages must not wait forever. */
@@ -94,29 +109,24 @@ export class TurnRunner {
     // The transcript and the draft change first, so that an idle chat is always complete.
     for (const event of events) {
       if (event.type === 'turnEnded') this.recordEnd(event);
-      if (event.type === 'dequeued' && event.toDraft) this.model.insertIntoDraft(event.message.draft, 'top');
+      if (event.type === 'joined') this.recordJoin(event.message);
     }
     this.publish();
     for (const event of events) {
       if (event.type === 'turnStarted') this.onStarted({ message: event.message });
       else if (event.type === 'turnEnded') this.onEnded({ message: event.message, result: event.result });
-      else if (event.type === 'dequeued') this.resolve(event.message.id, WITHDRAWN);
+      else if (event.type === 'removed') this.resolve(event.message.id, WITHDRAWN);
+      else if (event.type === 'steer' && this.currentTurn) this.actions.steer(event.message, this.currentTurn.signal);
       else if (event.type === 'startTimer') this.startTimer();
-      else this.actions.cancel();
+      else if (event.type === 'cancel') this.actions.cancel();
     }
   }
 
   private publish(): void {
-    const { turn, outgoing, queue } = turnFields(this.state);
-    const { fields } = this.model;
-    const isQueuePaused = (this.state.isQueuePaused && queue.length > 0) || undefined;
-    const changes = {
-      ...(isQueuePaused !== fields.isQueuePaused && { isQueuePaused }),
-      ...(turn !== fields.turn && { turn }),
-      ...(outgoing !== fields.outgoing && { outgoing }),
-      ...(queue !== fields.queue && { queue }),
-    };
-    if (Object.keys(changes).length > 0) this.model.commit(set(changes));
+    const changes = Object.entries(turnFields(this.state)).filter(
+      ([key, value]) => value !== this.model.fields[key as keyof TurnFields],
+    );
+    if (changes.length > 0) this.model.commit(set(Object.fromEntries(changes)));
   }
 
   private onStarted({ message }: TurnStart): void {
@@ -124,13 +134,21 @@ export class TurnRunner {
     this.currentTurn = new AbortController();
     this.startedAt = performance.now();
     const isFirst = !model.hasConversation && !model.fields.imported;
+    this.tokensBeforeSteer = 0;
     this.facts = { costBefore: model.fields.usage?.cost?.amount ?? (isFirst ? 0 : undefined) };
     if (message) {
       if (model.fields.title === undefined) model.set({ title: titleFrom(message.draft) });
-      model.commit({ op: 'row', row: { kind: 'user', id: message.id, content: [], draft: message.draft } });
+      model.commit({ op: 'row', row: { kind: 'user', content: [], ...message } });
     }
     this.turnStarted.emit({ message });
     if (message) this.actions.deliver(message, this.currentTurn.signal);
+  }
+
+  private recordJoin(message: QueuedMessage): void {
+    const draft = withSkillPaths(message.draft, this.model.fields.catalog);
+    this.model.commit({ op: 'row', row: { kind: 'user', content: [], ...message, draft, isSteered: true } });
+    this.joinedIds.push(message.id);
+    this.tokensBeforeSteer = this.facts.tokens ?? 0;
   }
 
   private startTimer(): void {
@@ -160,6 +178,7 @@ export class TurnRunner {
     this.inputs.push({ type: 'startNext' });
     this.turnEnded.emit(end);
     if (end.message) this.resolve(end.message.id, end.result);
+    for (const id of this.joinedIds.splice(0)) this.resolve(id, end.result);
   }
 
   private resolve(messageId: string, result: TurnResult): void {

@@ -1,15 +1,17 @@
 import * as z from 'zod';
 import { ATTACHMENT_KINDS } from '../../core/chat/draft';
-import { MAX_PATHS_PER_CHECK, VIEW_COMMANDS, type ViewMessage } from '../../core/chat/view';
+import { MAX_PATHS_PER_CHECK, QUEUE_ACTIONS, VIEW_COMMANDS, type ViewMessage } from '../../core/chat/view';
 
 const text = z.string();
 const count = z.number().int().nonnegative();
 const skill = z.object({ type: z.literal('skill'), name: text, path: text.optional() });
-const attachment = z.object({
+export const attachmentSchema = z.object({
   type: z.literal('attachment'),
   kind: z.enum(ATTACHMENT_KINDS),
   label: text,
   path: text.optional(),
+  uri: text.optional(),
+  cell: count.optional(),
   lines: z.tuple([count, count]).optional(),
   text: text.optional(),
   mimeType: text.optional(),
@@ -24,7 +26,7 @@ const attachment = z.object({
     .optional(),
 });
 export const draftSchema = z.array(
-  z.discriminatedUnion('type', [z.object({ type: z.literal('text'), text }), skill, attachment]),
+  z.discriminatedUnion('type', [z.object({ type: z.literal('text'), text }), skill, attachmentSchema]),
 );
 const answer = z.discriminatedUnion('action', [
   z.object({ action: z.literal('choose'), optionId: text }),
@@ -36,7 +38,16 @@ const answer = z.discriminatedUnion('action', [
 ]);
 
 const action = z.discriminatedUnion('type', [
-  z.object({ type: z.enum(['draft', 'send']), draft: draftSchema }),
+  z.object({ type: z.literal('draft'), draft: draftSchema }),
+  z.object({
+    type: z.literal('send'),
+    draft: draftSchema,
+    context: attachmentSchema.optional(),
+    steers: z.boolean().optional(),
+    rejects: text.optional(),
+  }),
+  z.object({ type: z.literal('updateQueued'), id: text, draft: draftSchema, isFinal: z.boolean() }),
+  z.object({ type: z.literal('setComment'), id: text, chip: attachmentSchema.optional() }),
   z.object({
     type: z.enum([
       'stop',
@@ -49,16 +60,18 @@ const action = z.discriminatedUnion('type', [
       'pickAgent',
       'pickFolder',
       'select',
+      'focused',
+      'openPlan',
       'close',
       'attachFiles',
     ]),
   }),
-  z.object({ type: z.literal('answer'), requestId: text, answer }),
-  z.object({ type: z.literal('queued'), id: text, action: z.enum(['edit', 'remove', 'sendNow']) }),
+  z.object({ type: z.literal('answer'), requestId: text, answer, reason: text.optional() }),
+  z.object({ type: z.literal('queued'), id: text, action: z.enum(QUEUE_ACTIONS) }),
   z.object({ type: z.literal('pickOption'), optionId: text.optional() }),
   z.object({ type: z.enum(['cancelWork', 'openOutput']), rowId: text }),
   z.object({ type: z.literal('openSkill'), chip: skill }),
-  z.object({ type: z.literal('openAttachment'), attachment }),
+  z.object({ type: z.literal('openAttachment'), attachment: attachmentSchema }),
   z.object({ type: z.literal('openLink'), href: text }),
   z.object({ type: z.literal('openPath'), path: text, line: count.optional() }),
   z.object({ type: z.literal('openDiff'), source: text, index: count }),

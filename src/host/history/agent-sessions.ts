@@ -1,6 +1,6 @@
 import { realpath } from 'node:fs/promises';
 import type { Agent } from '../../acp/agent';
-import { segmentsBelow, toLocalPath, type Filesystem } from '../../core/paths';
+import { segmentsBelow, toAgentPath, toLocalPath, type Filesystem } from '../../core/paths';
 
 /** A session that only the agent has. */
 export interface AgentSession {
@@ -11,11 +11,8 @@ export interface AgentSession {
   cwd: string;
 }
 
-export interface AgentSessionPage {
-  sessions: AgentSession[];
-  /** The cursor of the next page. */
-  next?: string;
-}
+/** For each folder. An agent that never stops giving cursors must not be asked forever. */
+const MAX_PAGES = 200;
 
 /** An agent may record another spelling of a folder: another case on Windows, or the target of a link. */
 export async function includesFolder(roots: readonly string[], folder: string): Promise<boolean> {
@@ -28,19 +25,35 @@ export async function includesFolder(roots: readonly string[], folder: string): 
   return realRoots.some((root) => isSame(root, real));
 }
 
-/** One page of the agent's sessions in these folders. The agent's own filter compares spellings, so we filter. */
-export async function listSessions(
+/**
+ * The agent's sessions in these folders, page by page. It is asked for each folder, since some agents list only one.
+ * Its filter may compare spellings, so the latest sessions of all folders are searched for other spellings too.
+ */
+export async function* listSessions(
   agent: Agent,
   filesystem: Filesystem,
   roots: readonly string[],
-  cursor?: string,
-): Promise<AgentSessionPage> {
-  const page = await agent.list(cursor);
-  const sessions: AgentSession[] = [];
-  for (const { sessionId, title, updatedAt, cwd: agentCwd } of page.sessions) {
-    const cwd = toLocalPath(agentCwd, { ...filesystem, shared: true }) ?? agentCwd;
-    if (await includesFolder(roots, cwd))
-      sessions.push({ sessionId, cwd, title: title ?? undefined, updatedAt: Date.parse(updatedAt ?? '') || undefined });
+): AsyncGenerator<AgentSession[]> {
+  const spellings = new Set([...roots, ...(await Promise.all(roots.map((root) => realpath(root).catch(() => root))))]);
+  const seen = new Set<string>();
+  for (const filter of [...[...spellings].map((root) => toAgentPath(root, filesystem)), undefined]) {
+    let cursor: string | undefined;
+    for (let count = 0; count === 0 || (filter && cursor && count < MAX_PAGES); count++) {
+      const page = await agent.list({ cwd: filter, cursor });
+      const sessions: AgentSession[] = [];
+      for (const { sessionId, title, updatedAt, cwd: agentCwd } of page.sessions) {
+        const cwd = toLocalPath(agentCwd, { ...filesystem, shared: true }) ?? agentCwd;
+        if (seen.has(sessionId) || !(await includesFolder(roots, cwd))) continue;
+        seen.add(sessionId);
+        sessions.push({
+          sessionId,
+          cwd,
+          title: title ?? undefined,
+          updatedAt: Date.parse(updatedAt ?? '') || undefined,
+        });
+      }
+      yield sessions;
+      cursor = page.nextCursor ?? undefined;
+    }
   }
-  return { sessions, next: page.nextCursor ?? undefined };
 }

@@ -2,7 +2,7 @@
 import * as z from 'zod';
 import type { Patch } from '../../core/chat/patches';
 import type { ChatFields, SavedFields } from '../../core/chat/state';
-import { draftSchema as draft } from '../chat/view-messages';
+import { attachmentSchema, draftSchema as draft } from '../chat/view-messages';
 
 const text = z.string();
 const optionalText = text.optional();
@@ -27,9 +27,10 @@ const content = z.array(
 
 const optionalNumber = z.number().optional();
 const cost = z.object({ amount: z.number(), currency: text }).optional();
+const context = attachmentSchema.optional();
 const base = { id: text, parent: optionalText };
 const row = z.discriminatedUnion('kind', [
-  z.object({ ...base, kind: z.enum(['user', 'agent', 'thought']), content, draft: draft.optional() }),
+  z.object({ ...base, kind: z.enum(['user', 'agent', 'thought']), content, draft: draft.optional(), context }),
   z.object({
     ...base,
     kind: z.literal('tool'),
@@ -81,7 +82,8 @@ const row = z.discriminatedUnion('kind', [
   z.object({ ...base, kind: z.literal('subagent'), sessionId: text, title: text, status: text }),
 ]);
 
-const message = z.object({ id: text, draft });
+const message = z.object({ id: text, draft, context });
+const configValues = z.record(text, z.union([text, z.boolean()]));
 const SAVED_FIELDS: Record<keyof SavedFields, z.ZodType> = {
   agentId: text,
   agentTitle: text,
@@ -96,7 +98,8 @@ const SAVED_FIELDS: Record<keyof SavedFields, z.ZodType> = {
   turn: z.enum(['idle', 'sending', 'running', 'stopping', 'stuck']),
   outgoing: message.optional(),
   queue: z.array(message),
-  configValues: z.record(text, z.union([text, z.boolean()])),
+  configValues,
+  defaultValues: configValues.optional(),
   usage: z.object({ used: z.number(), size: z.number(), cost }).optional(),
   cursors: z.array(z.object({ id: text })).optional(),
   pendingContext: z.array(text).optional(),

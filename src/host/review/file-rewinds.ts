@@ -1,3 +1,4 @@
+import { startsTurn } from '../../core/chat/state';
 import type { ChangedFile } from '../../core/review/summary';
 import type { ChatModel } from '../chat/model';
 import { ChangeList, wholeEntry, type Entry } from './change-list';
@@ -22,9 +23,7 @@ export class FileRewinds {
   plan(messageId: string): Promise<RewindPlan> {
     return this.state.runWhileIdle(async () => {
       const record = await this.state.read();
-      const messages = this.model.rows
-        .slice(this.model.indexOf(messageId) ?? Infinity)
-        .filter(({ kind, parent }) => kind === 'user' && !parent);
+      const messages = this.model.rows.slice(this.model.indexOf(messageId) ?? Infinity).filter(startsTurn);
       const turns = messages.map(({ id }) => record.turns.find((turn) => turn.messageId === id));
       const caveat = turns.includes(undefined)
         ? 'Some of these turns have no snapshot, so their changes will remain.'

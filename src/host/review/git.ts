@@ -24,7 +24,7 @@ export class Git {
     private readonly env: NodeJS.ProcessEnv,
   ) {}
 
-  /** Rejects with an error whose `code` is git's exit code. */
+  /** Rejects with an error whose `code` is git's exit code, and which has its `stdout`. */
   run(args: readonly string[], { input = '', limits = LIMITS, env }: RunOptions = {}): Promise<Buffer> {
     return new Promise((resolve, reject) => {
       const options = {
@@ -40,7 +40,7 @@ export class Git {
         if (error.killed || code === 'ERR_CHILD_PROCESS_STDIO_MAXBUFFER') return reject(new WorkspaceTooLargeError());
         const lines = stderr.toString().trim().split('\n');
         const reason = lines.find((line) => /^(?:fatal|error):/.test(line)) ?? (lines.at(-1) || error.message);
-        reject(Object.assign(new Error(`git failed: ${reason}`), { code }));
+        reject(Object.assign(new Error(`git failed: ${reason}`), { code, stdout }));
       });
       // If git exits before it has read its input, the callback above reports why.
       stdin?.on('error', () => undefined).end(input);

@@ -2,7 +2,7 @@
 import { randomUUID } from 'node:crypto';
 import type { AgentProfile } from '../../core/agents/profile';
 import type { Patch } from '../../core/chat/patches';
-import type { Row } from '../../core/chat/state';
+import { startsTurn, type Row } from '../../core/chat/state';
 import type { TurnEnd } from '../../core/chat/turn';
 import { baseName } from '../../core/paths';
 import { totalLines } from '../../core/review/summary';
@@ -42,7 +42,7 @@ export class TurnRecording {
   begin(messageId?: string): Promise<void> {
     const { at, mayContinue } = this.lastEnd;
     const since = mayContinue ? at : Math.max(at, Date.now() - UNANNOUNCED_MS);
-    const lastMessageId = this.model.rows.findLast(({ kind, parent }) => kind === 'user' && !parent)?.id ?? '';
+    const lastMessageId = this.model.rows.findLast(startsTurn)?.id ?? '';
     this.recorder = this.create({ id: randomUUID(), messageId: messageId ?? lastMessageId });
     return this.recorder.start(this.observed, messageId === undefined ? since : undefined);
   }

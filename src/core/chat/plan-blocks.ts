@@ -1,0 +1,28 @@
+import { lexMarkdown } from './markdown-lexer';
+
+/** A part of a plan that can have a comment: a heading, a paragraph, a list item or the like. */
+export interface PlanBlock {
+  /** First and last, from 1. */
+  lines: [number, number];
+  text: string;
+}
+
+function countLineBreaks(text: string): number {
+  return text.split('\n').length - 1;
+}
+
+export function planBlocks(markdown: string): PlanBlock[] {
+  const source = markdown.replace(/\r\n?/g, '\n');
+  const texts = (lexMarkdown(source) ?? [{ type: 'text', raw: source }])
+    .filter(({ type }) => type !== 'def')
+    .flatMap((token) => ('items' in token ? (token.items as { raw: string }[]) : [token]))
+    .map(({ raw }) => raw.replace(/^\n+/, '').trimEnd())
+    .filter(Boolean);
+  let [offset, line] = [0, 1];
+  return texts.map((text) => {
+    const start = Math.max(offset, source.indexOf(text, offset));
+    const first = line + countLineBreaks(source.slice(offset, start));
+    [offset, line] = [start + text.length, first + countLineBreaks(text)];
+    return { lines: [first, line], text };
+  });
+}

@@ -1,0 +1,62 @@
+// What the message box offers for sending, which depends on what the agent is doing.
+import { html, nothing, type TemplateResult } from 'lit';
+import type { Draft } from '../../src/core/chat/draft';
+import type { ChatFields } from '../../src/core/chat/state';
+import type { KeySettings } from '../../src/core/chat/view';
+import { planRoutes } from '../../src/core/skills/routes';
+import { icon, iconButton, onFirstClick } from '../controls';
+import { IS_MAC } from '../keys';
+import { keyName, type SendAction } from './enter-key';
+
+export function steerLabel({ canSteer }: ChatFields): string {
+  return canSteer === false ? 'Stop and Send' : 'Steer';
+}
+
+export function placeholder(fields: ChatFields, settings: KeySettings): string {
+  if (fields.turn === 'idle') return 'Ask anything. $ for skills, @ for files';
+  if (fields.requests.length > 0) return 'Queue a message, or reject with a reason';
+  return fields.canSteer === false
+    ? 'Queue a message'
+    : `Queue a message, or steer with ${keyName('steer', settings, IS_MAC)}`;
+}
+
+/** The names of the skills that run natively in a new turn, and would go as instructions in a steer. */
+function skillsAsInstructions(draft: Draft, { catalog, canSteer, requests }: ChatFields): string[] {
+  if (!canSteer || requests.length > 0) return [];
+  const queued = planRoutes(draft, catalog).chips;
+  return planRoutes(draft, { ...catalog, isForSteering: true }).chips.flatMap(({ route, skill }, index) =>
+    skill && route === 'instructions' && queued[index]?.route !== route ? [skill.name] : [],
+  );
+}
+
+/** The two ways to send a message during a turn, with their keys. */
+export function steerBar(draft: Draft, fields: ChatFields, settings: KeySettings, steer: () => void): TemplateResult {
+  const label = fields.requests.length > 0 ? 'Reject and Send' : steerLabel(fields);
+  const key = (action: SendAction): string => keyName(action, settings, IS_MAC);
+  const names = [...new Set(skillsAsInstructions(draft, fields))].join(', ');
+  return html`${names ? html`<div class="note">${icon('info')}<span>${names}: sent as instructions if you steer</span></div>` : nothing}
+    <div class="note send-choices">
+      <span>${key('send')} queues</span>
+      <button type="button" class="text-button" aria-label=${label} @click=${onFirstClick(steer)}>
+        ${label} <kbd>${key('steer')}</kbd>
+      </button>
+    </div>`;
+}
+
+export function editBar(settings: KeySettings, end: (isSaved: boolean) => void): TemplateResult {
+  const key = keyName(settings.enterSteers ? 'steer' : 'send', settings, IS_MAC);
+  return html`<div class="note send-choices">
+    <span role="status">Editing a queued message</span>
+    <button type="button" class="text-button" aria-label="Cancel" @click=${onFirstClick(() => end(false))}>
+      Cancel <kbd>Esc</kbd>
+    </button>
+    <button type="button" class="text-button" aria-label="Save" @click=${onFirstClick(() => end(true))}>
+      Save <kbd>${key}</kbd>
+    </button>
+  </div>`;
+}
+
+export function sendButtons(isBusy: boolean, canSend: boolean, send: () => void, stop: () => void): TemplateResult {
+  return html`${isBusy ? iconButton('stop-circle', 'Stop', onFirstClick(stop), 'stop') : nothing}
+  ${isBusy && !canSend ? nothing : iconButton('arrow-up', 'Send', onFirstClick(send), canSend ? 'send send-ready' : 'send')}`;
+}
