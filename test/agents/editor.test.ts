@@ -1,5 +1,5 @@
 import { readFileSync } from 'node:fs';
-import { afterAll, beforeAll, expect, test } from 'vitest';
+import { afterAll, afterEach, beforeAll, expect, test } from 'vitest';
 import { Editor } from '../support/editor';
 import { write, writeSkill } from '../support/files';
 import { MODEL_REPLY, ModelServer } from '../support/model-server';
@@ -15,6 +15,11 @@ beforeAll(async () => {
   editor.changeSettings({ 'skillet.agents': agents });
   for (const name of AGENTS) writeSkill(editor.workspace, `for-${name}`, skillFolderOf(name));
   await editor.open();
+});
+
+afterEach(async ({ task }) => {
+  if (task.result?.state === 'fail')
+    await editor.page.screenshot({ path: `test-results/${task.name.slice(0, 20)}.png` });
 });
 
 afterAll(async () => {
@@ -96,8 +101,9 @@ test.each(AGENTS)(
     await answerWithKey('1');
     await chat.permission.waitFor({ state: 'detached' });
     await chat.reply(MODEL_REPLY);
+    expect(await chat.log.getByRole('heading', { name: 'The new plan' }).count()).toBe(1);
     await send(model.cue({ steps }));
-    await chat.log.getByText(`${name}_STEP_1`).first().waitFor();
+    await chat.log.getByText('exit 0').first().waitFor();
     await send(`${name}_STEER`, 'ControlOrMeta+Enter');
     await chat.log.getByRole('img', { name: 'Sent during the turn' }).waitFor();
     await editor.page.screenshot({ path: `test-results/${name}-steer.png` });
@@ -108,7 +114,7 @@ test.each(AGENTS)(
     await send(model.cue({ edit: path, from: 'old', to: 'new' }));
     await answerWithKey('1');
     await chat.button('Stop').waitFor({ state: 'detached' });
-    await chat.frame.getByText('1 file changed').first().waitFor();
+    await editor.page.locator('.codelens-decoration').getByText('Keep').waitFor();
     await keyboard.press('Shift+Alt+]');
     await editor.page.locator(`.monaco-editor.focused[data-uri$="${name}.txt"]`).waitFor();
     await editor.page.screenshot({ path: `test-results/${name}-review.png` });

@@ -76,7 +76,8 @@ test.each(REAL_AGENTS.filter((name) => name !== 'pi'))(
     void chat.send([text(model.cue({ shell: `touch ${path}` }))]);
     const result = await chat.reject((await nextRequest(chat)).id, [text('Use PERIWINKLE instead')]);
     expect([result.outcome, model.timesSeen('PERIWINKLE'), existsSync(path)]).toEqual(['completed', 1, false]);
-    expect(lines(chat).slice(-2)).toEqual(['user: Use PERIWINKLE instead', `agent: ${MODEL_REPLY}`]);
+    const messages = lines(chat).filter((line) => !line.startsWith('notice'));
+    expect(messages.slice(-2)).toEqual(['user: Use PERIWINKLE instead', `agent: ${MODEL_REPLY}`]);
   },
 );
 

@@ -144,6 +144,7 @@ test("history merges the agent's sessions, searches content, and chats can be re
   await editor.command('Skillet: Delete Chat');
   await editor.page.getByRole('dialog').getByRole('button', { name: 'Delete' }).click();
   await expect.poll(() => agent.calls('session/delete')).toEqual([{ sessionId: agent.session.id }]);
+  await chat.waitForFocus();
 
   agent.handlers['session/list'] = ({ cursor }) =>
     cursor

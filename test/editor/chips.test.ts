@@ -5,29 +5,32 @@ import { commandEntry, rpcError, skillEntry } from '../support/fake-agent';
 import { write, writeSkill } from '../support/files';
 import { begin, useEditor } from '../support/use-editor';
 
-const suite = useEditor(({ workspace }) => {
-  const [alpha, beta, deleted] = ['alpha', 'beta', 'deleted'].map((name) =>
-    skillEntry(name, writeSkill(workspace, name)),
-  );
-  writeSkill(workspace, 'mapped');
-  rmSync(deleted.path);
-  write(workspace, 'notes.txt', '');
-  const commands = [
-    alpha,
-    beta,
-    deleted,
-    skillEntry('built-in'),
-    skillEntry('html5-home'),
-    commandEntry('compact', { input: { type: 'text', hint: 'what to keep' } }),
-  ];
-  const boxed = [skillEntry('mapped', '/box/.agents/skills/mapped/SKILL.md')];
-  return {
-    inline: { commands },
-    leading: { commands, capabilities: { prompt: { skill: {} } } },
-    boxed: { commands: boxed, settings: { pathMappings: [{ agent: '/box', local: '${workspaceFolder}' }] } },
-    remote: { commands: boxed, settings: { sharedFilesystem: false } },
-  };
-});
+const suite = useEditor(
+  ({ workspace }) => {
+    const [alpha, beta, deleted] = ['alpha', 'beta', 'deleted'].map((name) =>
+      skillEntry(name, writeSkill(workspace, name)),
+    );
+    writeSkill(workspace, 'mapped');
+    rmSync(deleted.path);
+    write(workspace, 'notes.txt', '');
+    const commands = [
+      alpha,
+      beta,
+      deleted,
+      skillEntry('built-in'),
+      skillEntry('html5-home'),
+      commandEntry('compact', { input: { type: 'text', hint: 'what to keep' } }),
+    ];
+    const boxed = [skillEntry('mapped', '/box/.agents/skills/mapped/SKILL.md')];
+    return {
+      inline: { commands },
+      leading: { commands, capabilities: { prompt: { skill: {} } } },
+      boxed: { commands: boxed, settings: { pathMappings: [{ agent: '/box', local: '${workspaceFolder}' }] } },
+      remote: { commands: boxed, settings: { sharedFilesystem: false } },
+    };
+  },
+  { settings: { 'skillet.editorContext': false } },
+);
 
 test('two picked skills reach an inline agent in place, show once, and open their files', async () => {
   const { editor, agent, chat } = await begin(suite, 'inline', (session) => {

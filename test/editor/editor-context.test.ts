@@ -93,7 +93,7 @@ test('a code action fixes a problem, and the context menu runs a skill on a sele
   await editor.page.locator('.action-widget .focused').getByText('Fix with Skillet').waitFor();
   expect(await promptAfter(() => keys('Enter'))).toEqual([
     text('Fix this problem in '),
-    resource(uri('broken.json#L1'), '{ "a": }'),
+    resource(uri('broken.json#L1-L1'), '{ "a": }'),
     text(expect.stringContaining('Line 1: Value expected')),
   ]);
   await chat.waitForFocus();
@@ -103,7 +103,7 @@ test('a code action fixes a problem, and the context menu runs a skill on a sele
   await editor.chooseInMenu('Run Skill on Selection…');
   expect(await promptAfter(() => editor.choose('alpha'))).toEqual([
     skill('alpha'),
-    resource(uri('notes.txt#L1'), 'one'),
+    resource(uri('notes.txt#L1-L1'), 'one'),
   ]);
 });
 
@@ -146,7 +146,8 @@ test('@ lists ignored files last, and chips tell files of one name apart', async
 test("a notebook cell's selection has its path and its cell", async () => {
   const { editor, chat } = await begin(suite, 'agent');
   await editor.command('Go to File...');
-  await editor.pickByKeys('book.ipynb');
+  await editor.quickPick.getByPlaceholder('Search files by name').fill(join(editor.workspace, 'book.ipynb'));
+  await editor.choose('book.ipynb');
   await editor.page.locator('.notebook-editor .view-line').getByText('second').dblclick();
   await keys('Shift+Alt+L');
   await chat.box.getByRole('button', { name: /^Selection book\.ipynb.*cell 2/ }).waitFor();
@@ -170,12 +171,21 @@ test.each([
     .waitFor({ timeout: 90_000 });
   await editor.command('Preferences: Open Default Keyboard Shortcuts (JSON)');
   await editor.shows('Override key bindings');
-  await keys(...['a', 'c'].map((key) => `${system === 'macOS' ? 'Meta' : 'Control'}+${key}`));
+  await editor.page.evaluate(() => navigator.clipboard.writeText(''));
+  await keys(system === 'macOS' ? 'Meta+a' : 'Control+a', 'Control+Insert');
   await expect.poll(() => editor.clipboard()).toContain('skillet.stop');
   const bindings = [...(await editor.clipboard()).matchAll(/"key": "(.+?)",\s+"command": "(.+?)"/g)];
   const ours = bindings.filter(([, , command]) => command.startsWith('skillet.')).map(([, key]) => key);
   const taken = bindings.filter(
     ([, key, command]) => !command.startsWith('skillet.') && (ours.includes(key) || ours.includes(key.split(' ')[0])),
   );
-  expect([ours.length, taken.map(([line]) => line)]).toEqual([(manifest as any).contributes.keybindings.length, []]);
+  const { keybindings } = (manifest as any).contributes;
+  const shared = keybindings.filter(({ key, mac }) =>
+    taken.some(([, other]) => other === (system === 'macOS' ? mac : key)),
+  );
+  expect([ours.length, taken.map(([, , command]) => command), shared.map(({ when }) => when)]).toEqual([
+    keybindings.length,
+    ['notebook.cell.toggleOutputScrolling'],
+    [expect.stringContaining('!notebookEditorFocused')],
+  ]);
 });

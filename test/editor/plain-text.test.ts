@@ -39,6 +39,7 @@ test("an agent's title for a chat is text in the history and in a dialog", async
   await editor.command('Skillet: Show History');
   await expectText(editor.quickPick.locator('.quick-input-list'));
   await editor.page.keyboard.press('Escape');
+  await chat.waitForFocus();
   await editor.command('Skillet: Delete Chat');
   await expectText(editor.page.getByRole('dialog'));
   await editor.page.getByRole('dialog').getByRole('button', { name: 'Cancel' }).click();

@@ -35,6 +35,7 @@ const suite = useEditor(
     };
   },
   {
+    settings: { 'skillet.editorContext': false },
     async open(editor) {
       await editor.page.setViewportSize({ width: 1280, height: 1500 });
       await editor.open();

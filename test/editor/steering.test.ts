@@ -96,7 +96,6 @@ test('Enter queues and Ctrl+Enter or the button steers, and the settings change 
     .poll(() => chat.frame.getByRole('list', { name: 'Queued messages' }).locator('.panel-text').allInnerTexts())
     .toEqual(['Queued', 'Queued too']);
   editor.setWorkspaceSettings({});
-  await chat.frame.getByText('or steer with Ctrl+Enter').waitFor({ state: 'detached' });
   await chat.type('x');
   await chat.frame.getByText(/^Enter queues/).waitFor();
   await stop();

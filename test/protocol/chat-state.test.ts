@@ -257,14 +257,13 @@ test('listeners that throw are logged, and the turns continue', async () => {
   ]);
 });
 
-test('a queued message that is edited just before its turn waits, and is not also put in the draft', async () => {
+test('an edit that comes as a queued message starts its turn is too late, and changes nothing', async () => {
   const { chat } = await chatWith();
   const results = Promise.all([ask(chat, 'One'), ask(chat, 'Two')]);
   const [{ id }] = chat.state.fields.queue;
   chat.turnEnded.on(() => chat.changeQueued(id, 'edit'));
-  await expect.poll(() => [chat.state.fields.turn, chat.state.fields.editedId]).toEqual(['idle', id]);
-  chat.updateQueued(id, [text('Three')], true);
-  expect([(await results)[1].outcome, chat.state.fields.draft]).toEqual(['completed', []]);
+  expect((await results)[1].outcome).toBe('completed');
+  expect([chat.state.fields.editedId, chat.state.fields.draft]).toEqual([undefined, []]);
 });
 
 test.each(['running', 'requires_action', 'unknown', '_thinking'])(

@@ -15,8 +15,8 @@ function schemaFacts(name, schema): string[] {
   ];
 }
 
-/** Where Ctrl+K is a shortcut of its own, in Cursor and in the terminal on macOS, our chords give way. */
-const GIVING_WAY = ['!skillet.isCtrlKTaken', '(!isMac || !terminalFocus)'];
+/** Our chords give way where the editor uses the key: in Cursor, in the terminal on macOS and in a notebook. */
+const GIVING_WAY = ['!skillet.isCtrlKTaken', '(!isMac || !terminalFocus)', '!notebookEditorFocused'];
 
 function conditionOf(when = '') {
   const terms = when.split(' && ').filter((term) => term && !GIVING_WAY.includes(term));

@@ -1,6 +1,6 @@
 import { describe, expect, test } from 'vitest';
 import { distinctLabel } from '../../src/core/chat/draft';
-import { isContextUseful, wasContextSent } from '../../src/core/chat/editor-context';
+import { hasContextLead, isContextUseful, wasContextSent } from '../../src/core/chat/editor-context';
 import { isAtDefault, nextMode } from '../../src/core/chat/options';
 import { planBlocks } from '../../src/core/chat/plan-blocks';
 import { EMPTY_CATALOG } from '../../src/core/skills/catalog';
@@ -59,6 +59,22 @@ describe("the editor's context", () => {
       false,
       false,
     ]);
+  });
+
+  test('is not the file of a skill that the message has as a chip', () => {
+    const chip: any = { type: 'skill', name: 'alpha', path: '/p/alpha/SKILL.md' };
+    const contexts = [file(chip.path), { ...selection('one'), path: chip.path }, file('/p/a.ts')];
+    expect(contexts.map((context) => isContextUseful(context, [chip], chatWith([])))).toEqual([false, true, true]);
+  });
+
+  test('is recognized in a title that the agent made of the prompt', () => {
+    const titles = [
+      'Why? Selected in the editor: a.ts',
+      'Why? Open in the edi…',
+      'Open in the editor',
+      'Fix the editor',
+    ];
+    expect(titles.map(hasContextLead)).toEqual([true, true, false, false]);
   });
 
   test('is not a reference that the agent cannot open', () => {

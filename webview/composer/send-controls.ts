@@ -14,10 +14,8 @@ export function steerLabel({ canSteer }: ChatFields): string {
 
 export function placeholder(fields: ChatFields, settings: KeySettings): string {
   if (fields.turn === 'idle') return 'Ask anything. $ for skills, @ for files';
-  if (fields.requests.length > 0) return 'Queue a message, or reject with a reason';
-  return fields.canSteer === false
-    ? 'Queue a message'
-    : `Queue a message, or steer with ${keyName('steer', settings, IS_MAC)}`;
+  if (fields.requests.length > 0) return 'Queue, or reject with a reason';
+  return fields.canSteer === false ? 'Queue a message' : `Queue, or steer with ${keyName('steer', settings, IS_MAC)}`;
 }
 
 /** The names of the skills that run natively in a new turn, and would go as instructions in a steer. */
@@ -29,6 +27,12 @@ function skillsAsInstructions(draft: Draft, { catalog, canSteer, requests }: Cha
   );
 }
 
+function textButton(label: string, key: string, onClick: () => void): TemplateResult {
+  return html`<button type="button" class="text-button" data-key=${key} @click=${onFirstClick(onClick)}>
+    ${label}
+  </button>`;
+}
+
 /** The two ways to send a message during a turn, with their keys. */
 export function steerBar(draft: Draft, fields: ChatFields, settings: KeySettings, steer: () => void): TemplateResult {
   const label = fields.requests.length > 0 ? 'Reject and Send' : steerLabel(fields);
@@ -37,9 +41,7 @@ export function steerBar(draft: Draft, fields: ChatFields, settings: KeySettings
   return html`${names ? html`<div class="note">${icon('info')}<span>${names}: sent as instructions if you steer</span></div>` : nothing}
     <div class="note send-choices">
       <span>${key('send')} queues</span>
-      <button type="button" class="text-button" aria-label=${label} @click=${onFirstClick(steer)}>
-        ${label} <kbd>${key('steer')}</kbd>
-      </button>
+      ${textButton(label, key('steer'), steer)}
     </div>`;
 }
 
@@ -47,12 +49,7 @@ export function editBar(settings: KeySettings, end: (isSaved: boolean) => void):
   const key = keyName(settings.enterSteers ? 'steer' : 'send', settings, IS_MAC);
   return html`<div class="note send-choices">
     <span role="status">Editing a queued message</span>
-    <button type="button" class="text-button" aria-label="Cancel" @click=${onFirstClick(() => end(false))}>
-      Cancel <kbd>Esc</kbd>
-    </button>
-    <button type="button" class="text-button" aria-label="Save" @click=${onFirstClick(() => end(true))}>
-      Save <kbd>${key}</kbd>
-    </button>
+    ${textButton('Cancel', 'Esc', () => end(false))} ${textButton('Save', key, () => end(true))}
   </div>`;
 }
 

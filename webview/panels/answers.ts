@@ -39,7 +39,7 @@ export function reasonBox(chatId: string, request: PendingRequest): TemplateResu
     type="text"
     class="reason"
     aria-label="Reason"
-    placeholder="Or type why you ${verb} it, and press Enter"
+    placeholder="Or ${verb} with a reason"
     .value=${input.reason}
     @input=${({ target }: Event) => (input.reason = (target as HTMLInputElement).value)}
     @keydown=${onKey}

@@ -1,5 +1,6 @@
 // The active file or selection, which goes with a message without being attached.
-import { draftText, trimDraft, type Attachment, type Draft } from './draft';
+import { findSkill } from '../skills/catalog';
+import { draftText, trimDraft, type Attachment, type Draft, type SkillChip } from './draft';
 import type { ReadonlyChatState } from './patches';
 
 function isSamePlace(a: Attachment, b: Attachment): boolean {
@@ -29,7 +30,17 @@ export function isContextUseful(context: Attachment, draft: Draft, { fields }: R
   if (context.text === undefined && !fields.filesystem.shared) return false;
   const covers = (other: Attachment): boolean =>
     context.lines ? isSamePlace(other, context) : other.path === context.path;
-  return !draft.some((part) => part.type === 'attachment' && covers(part));
+  // A click on a skill's chip opens its file, which the chip already stands for.
+  const isItsFile = (chip: SkillChip): boolean =>
+    !context.lines && (chip.path ?? findSkill(fields.catalog, chip)?.path) === context.path;
+  return !draft.some(
+    (part) => (part.type === 'attachment' && covers(part)) || (part.type === 'skill' && isItsFile(part)),
+  );
+}
+
+/** Some agents make a title of the whole first prompt. They may cut it anywhere. */
+export function hasContextLead(title: string): boolean {
+  return /\s(?:Selected|Open) in the(?: editor|\s?\w*\W*$)/.test(title);
 }
 
 /** The words that introduce it to the agent. */

@@ -22,7 +22,7 @@ import {
   type ToolRow,
 } from './state';
 import { addNotice } from './notices';
-import { putPlan, removePlan, type PlanContent } from './plans';
+import { isAnsweredPlan, putPlan, removePlan, type PlanContent } from './plans';
 import { applySessionMessage, sessionMessageRow } from './session-messages';
 import { titleFrom, userDraft } from './text';
 import { settleForegroundWork } from './work';
@@ -208,7 +208,8 @@ class Reduction {
   private plan(raw: acp.PlanUpdateContent): Patch[] {
     const plan = known(raw);
     const put = (content: PlanContent): Patch[] => [putPlan(this.chat, plan.planId, content, this.parent)];
-    if (plan.type === 'markdown') return put({ entries: [], markdown: plan.content });
+    if (plan.type === 'markdown')
+      return isAnsweredPlan(this.chat, plan.content) ? [] : put({ entries: [], markdown: plan.content });
     if (plan.type !== 'items') return [];
     return put({ entries: plan.entries.map(({ content, status }) => ({ content, status })) });
   }

@@ -1,5 +1,5 @@
 // A comment on some lines of a file. It lives in the draft as a chip, and finds its lines again by their text.
-import type { Attachment } from '../chat/draft';
+import type { Attachment, Draft } from '../chat/draft';
 import { codeBlock } from '../chat/safe-markdown';
 import { baseName } from '../paths';
 import { groupBy } from '../values';
@@ -108,4 +108,13 @@ export function commentText(chip: CommentChip, agentPath: string, fileText: stri
       : chip.text;
   const range = first === last ? `line ${first}` : `lines ${first}-${last}`;
   return `\n\nComment on ${agentPath}, ${range}${now ? '' : ' of an earlier version'}:\n${codeBlock(code)}\n${chip.comment.body}\n\n`;
+}
+
+/** Also removes the space that was inserted after the chip. */
+export function withoutComment(draft: Draft, id: string): Draft {
+  const isIt = (part?: Draft[number]): boolean => part?.type === 'attachment' && part.comment?.id === id;
+  return draft.flatMap((part, index) => {
+    if (isIt(part)) return [];
+    return part.type === 'text' && isIt(draft[index - 1]) ? { ...part, text: part.text.replace(/^ /, '') } : part;
+  });
 }

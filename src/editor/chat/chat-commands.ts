@@ -123,7 +123,7 @@ export class ChatCommands {
   async close(chat: Chat): Promise<void> {
     const question = 'The agent is still working in this chat.';
     if (chat.state.fields.turn !== 'idle' && !(await confirm(question, 'Stop and Close'))) return;
-    await this.chats.close(chat);
+    this.chats.close(chat).catch(reportError);
   }
 
   delete(chat: Chat): Promise<void> {
@@ -143,15 +143,15 @@ export class ChatCommands {
     const folder = existsSync(cwd) ? cwd : defaultFolder(editor.workspaceFolders());
     // Taken first, so that closing the chat does not stop the agent.
     const lease = sessionId && isReachable ? agents.lease(agentId, folder) : undefined;
-    try {
+    const remove = async (): Promise<void> => {
       await deleteOurCopy?.();
       const agent = await lease?.run.ready;
       if (sessionId && agent?.info.can.delete) await agent.delete(sessionId);
-    } catch (error) {
-      void showWarning(`"${title}" could not be fully deleted: ${errorMessage(error)}`);
-    } finally {
-      lease?.release();
-    }
+    };
+    // The agent may take seconds to start, and focus returns to the chat when the command ends.
+    void remove()
+      .catch((error: unknown) => void showWarning(`"${title}" could not be fully deleted: ${errorMessage(error)}`))
+      .finally(() => lease?.release());
   }
 
   private async show(chat: Chat, old: Chat, { replaces = false } = {}): Promise<void> {

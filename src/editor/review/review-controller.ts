@@ -179,7 +179,9 @@ export class ReviewController implements vscode.Disposable {
     );
     if (editor && nextInFile) {
       editor.selection = new vscode.Selection(nextInFile.from, 0, nextInFile.from, 0);
-      return editor.revealRange(editor.selection, vscode.TextEditorRevealType.InCenterIfOutsideViewport);
+      editor.revealRange(editor.selection, vscode.TextEditorRevealType.InCenterIfOutsideViewport);
+      // The keys that keep and undo a change need the editor to have focus, which may be in the chat.
+      return vscode.commands.executeCommand('workbench.action.focusActiveEditorGroup');
     }
     const chat = [this.views.current, ...this.chats.all].find(({ state }) => state.fields.review.files.length > 0);
     if (!chat) return void showInfo('There are no changes to review.');

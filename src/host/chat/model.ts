@@ -5,6 +5,7 @@ import type { ChatFields, ChatSnapshot } from '../../core/chat/state';
 import type { TurnFields } from '../../core/chat/turn';
 import { Emitter } from '../../core/emitter';
 import { logError, type Log } from '../../core/log';
+import { withoutComment } from '../../core/review/comments';
 
 /** A chat's state on the host. Every change is a patch that views and the store can listen to. */
 export class ChatModel extends ChatState {
@@ -67,7 +68,7 @@ export class ChatModel extends ChatState {
   replaceComment(id: string, parts: Draft): void {
     const { draft, insertion } = this.fields;
     this.set({
-      draft: joinText([...draft.filter((part) => part.type !== 'attachment' || part.comment?.id !== id), ...parts]),
+      draft: joinText([...withoutComment(draft, id), ...parts]),
       insertion: { serial: insertion.serial + 1, parts, at: 'cursor', removedCommentId: id },
     });
   }

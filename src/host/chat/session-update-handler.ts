@@ -9,6 +9,7 @@ import type { Update, UpdateOf } from '../../core/chat/update';
 import type { Log } from '../../core/log';
 import type { acp } from '../../core/protocol';
 import { reportsOf } from '../../core/review/reports';
+import { hasContextLead } from '../../core/chat/editor-context';
 import { hasPromptSyntax } from '../../core/skills/syntax';
 import { errorMessage, getNumber, getPath, getString } from '../../core/values';
 import type { AuditEvent } from './audit-log';
@@ -116,12 +117,8 @@ export class SessionUpdateHandler implements SessionClient {
     }
     const isFromUser = update.sessionUpdate === 'user_message' || update.sessionUpdate === 'user_message_chunk';
     if (isRoot && isFromUser && this.echoes.take(update)) return;
-    if (
-      update.sessionUpdate === 'session_info_update' &&
-      model.fields.title &&
-      hasPromptSyntax(update.title ?? '', model.fields.catalog)
-    )
-      return;
+    const title = (update.sessionUpdate === 'session_info_update' && model.fields.title && update.title) || '';
+    if (hasPromptSyntax(title, model.fields.catalog) || hasContextLead(title)) return;
 
     const parent = parentRowId(subagent);
     const toolId = update.sessionUpdate === 'tool_call_update' ? model.rowId('tool', update.toolCallId, parent) : '';

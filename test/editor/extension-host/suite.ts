@@ -4,7 +4,7 @@ import { mkdtempSync, readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import * as vscode from 'vscode';
 import { readText, writeText } from '../../../src/editor/ports/documents';
-import { COMMANDS } from '../../../src/editor/names';
+import { COMMANDS, SIDEBAR_COMMANDS } from '../../../src/editor/names';
 
 const root = () => vscode.workspace.workspaceFolders[0].uri.fsPath;
 const NINE = '1\n2\n3\n4\n5\n6\n7\n8\n9\n';
@@ -29,7 +29,8 @@ const CASES = {
     const isLoaded = () => join(extension.extensionPath, 'dist', 'editor.js') in require.cache;
     const registered = await vscode.commands.getCommands();
     const contributed = extension.packageJSON.contributes.commands.map(({ command }) => command);
-    assert.deepEqual(contributed.toSorted(), COMMANDS.map((name) => `skillet.${name}`).toSorted());
+    const names = [...COMMANDS, ...SIDEBAR_COMMANDS.map((name) => `sidebar.${name}`)];
+    assert.deepEqual(contributed.toSorted(), names.map((name) => `skillet.${name}`).toSorted());
     assert.deepEqual(
       contributed.filter((command) => !registered.includes(command)),
       [],
