@@ -247,6 +247,8 @@ export interface SavedFields {
   cwd: string;
   /** The chat's other folders. The agent gets them if it supports `additionalDirectories`. */
   additionalRoots: readonly string[];
+  /** Set if `cwd` is in a git worktree that Skillet made. `source` is the workspace folder that it was made from. */
+  worktree?: { id: string; branch: string; source: string };
   sessionId?: string;
   /** The chat came from the agent's own history, so its session holds messages that we may not have. */
   imported?: boolean;

@@ -138,6 +138,7 @@ export class Chats {
         defaultValues: fields.defaultValues,
         cursors,
         ...source.roots,
+        worktree: fields.worktree,
         ...(!before && { pendingContext, usage }),
         needsTranscript,
         title: `${chatTitle(fields)} (fork)`,

@@ -89,6 +89,7 @@ const SAVED_FIELDS: Record<keyof SavedFields, z.ZodType> = {
   agentTitle: text,
   cwd: text,
   additionalRoots: z.array(text),
+  worktree: z.object({ id: text, branch: text, source: text }).optional(),
   sessionId: optionalText,
   imported: z.boolean().optional(),
   epoch: z.number(),
