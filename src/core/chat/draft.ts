@@ -10,6 +10,8 @@ export interface SkillChip {
   name: string;
   /** Pins one file, as the agent names it: set in a sent message, and to tell skills of one name apart. */
   path?: string;
+  /** Set on a chip that comes from another agent's chat: its file, for an agent that does not have the skill. */
+  localPath?: string;
 }
 
 export const ATTACHMENT_KINDS = [

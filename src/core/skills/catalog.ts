@@ -1,6 +1,7 @@
 import { DEFAULT_PROFILE } from '../agents/default';
 import type { SkillSyntax } from '../agents/profile';
 import type { Draft, SkillChip } from '../chat/draft';
+import { toAgentPath, toLocalPath, type Filesystem } from '../paths';
 import type { PromptCapabilities } from '../protocol';
 import type { SkillDetails } from './describe';
 import type { Blocker } from './predict';
@@ -53,15 +54,37 @@ export const EMPTY_CATALOG: Catalog = {
 };
 
 export function findSkill(catalog: Catalog, chip: SkillChip): Skill | undefined {
-  return catalog.skills.find(
-    ({ name, path, copies }) =>
-      name === chip.name && (chip.path === undefined || path === chip.path || copies?.includes(chip.path)),
-  );
+  const named = catalog.skills.filter(({ name }) => name === chip.name);
+  const pinned = named.find(({ path, copies }) => chip.path && (path === chip.path || copies?.includes(chip.path)));
+  if (pinned || (chip.path !== undefined && chip.localPath === undefined)) return pinned;
+  // Each agent has its own folders, and a worktree has copies.
+  return named.find(({ localPath }) => chip.localPath && localPath === chip.localPath) ?? named[0];
+}
+
+/** A chip of this agent's, as one that any agent can be sent. */
+export function portableChip(chip: SkillChip, catalog: Catalog, filesystem: Filesystem): SkillChip {
+  const localPath =
+    findSkill(catalog, chip)?.localPath ?? chip.localPath ?? (chip.path && toLocalPath(chip.path, filesystem));
+  return { type: 'skill', name: chip.name, ...(localPath && { localPath }) };
+}
+
+/** Adds the skills that portable chips bring along, where the agent has none of that name. */
+export function withSkillsOf(draft: Draft, catalog: Catalog, filesystem: Filesystem): Catalog {
+  const brought = new Map<string, Skill>();
+  for (const chip of draft) {
+    if (chip.type !== 'skill' || !chip.localPath || findSkill(catalog, chip)) continue;
+    const { name, localPath } = chip;
+    const path = toAgentPath(localPath, filesystem);
+    brought.set(name, { name, description: '', location: '', source: 'disk', path, localPath });
+  }
+  return brought.size > 0 ? { ...catalog, skills: [...catalog.skills, ...brought.values()] } : catalog;
 }
 
 /** Each chip keeps its file, even if the skill is later removed. */
 export function withSkillPaths(draft: Draft, catalog: Catalog): Draft {
-  return draft.map((part) => (part.type === 'skill' ? { ...part, path: findSkill(catalog, part)?.path } : part));
+  return draft.map((part) =>
+    part.type === 'skill' ? { ...part, path: findSkill(catalog, part)?.path ?? part.localPath } : part,
+  );
 }
 
 export function chipFor(skill: Skill): SkillChip {

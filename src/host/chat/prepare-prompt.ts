@@ -7,7 +7,7 @@ import type { QueuedMessage } from '../../core/chat/state';
 import { baseName, fileUri, toAgentPath, type Filesystem } from '../../core/paths';
 import type { Block } from '../../core/protocol';
 import { commentText, isCommentChip, isPlanCommentChip, planCommentText } from '../../core/review/comments';
-import type { Catalog } from '../../core/skills/catalog';
+import { withSkillsOf, type Catalog } from '../../core/skills/catalog';
 import { deliver, skillsSentAsInstructions, type LoadedAttachment, type Piece } from '../../core/skills/delivery';
 import { planRoutes } from '../../core/skills/routes';
 import { errorMessage } from '../../core/values';
@@ -136,5 +136,6 @@ export async function preparePrompt(
     if (size > MAX_MESSAGE_BYTES) throw new Error(TOO_LARGE);
     pieces.push(piece);
   }
-  return deliverPieces(pieces, currentCatalog, context && loadContext(context, filesystem));
+  const catalog = (): Catalog => withSkillsOf(draft, currentCatalog(), filesystem);
+  return deliverPieces(pieces, catalog, context && loadContext(context, filesystem));
 }
