@@ -17,6 +17,7 @@ import { RenderThrottle } from './render-throttle';
 import { PageElement } from './element';
 import { tabStrip } from './panels/tabs';
 import { backgroundWork, promptSuggestions, rateLimitNote } from './panels/lists';
+import { setAgents } from './panels/other-agents';
 import { queue } from './panels/queue';
 import { distrustNote, errorCard } from './panels/error-card';
 import { welcome } from './panels/welcome';
@@ -163,6 +164,9 @@ export class App extends PageElement {
       case 'editorContext':
         this.editorContext = message.context;
         break;
+      case 'agents':
+        setAgents(message.agents);
+        return this.requestUpdate();
       case 'keySettings':
         this.keySettings = message;
         break;

@@ -6,6 +6,7 @@ import { getString } from '../core/values';
 import { createHost } from '../host/host';
 import { builtInAgents } from './agents/built-in-agents';
 import { createAgentCommands } from './agents/commands';
+import { shareAgents } from './chat/agent-list';
 import { announceChats } from './chat/attention';
 import { ChatActions } from './chat/chat-actions';
 import { ChatCommands } from './chat/chat-commands';
@@ -106,6 +107,7 @@ export async function createSkillet(
     watchTerminals(),
     watchEditorContext((found) => views.share({ type: 'editorContext', context: found }), log),
     shareKeySettings(views),
+    shareAgents(views, host),
     reviewController,
     vscode.workspace.onDidChangeWorkspaceFolders(refresh),
     onWorkspaceTrusted(() => {

@@ -4,6 +4,7 @@ import { ref } from 'lit/directives/ref.js';
 import type { ChatFields } from '../../src/core/chat/state';
 import { button, icon, iconButton, link } from '../controls';
 import { actionHandler, commandHandler } from './click-handlers';
+import { continueButtons } from './other-agents';
 
 /** The cause of a crash is at the end of the output. */
 function scrollToEnd(element?: Element): void {
@@ -40,12 +41,14 @@ export function distrustNote({ agentTitle, distrustMessage, connection }: ChatFi
   </div>`;
 }
 
-export function errorCard({ connection, turn, agentTitle, signInMessage }: ChatFields): unknown {
+export function errorCard(fields: ChatFields): unknown {
+  const { connection, turn, agentTitle, signInMessage } = fields;
   if (signInMessage) {
     const failure = connection.phase === 'failed' ? connection : undefined;
     const buttons = [
       button('Sign In', commandHandler('signIn'), 'primary'),
       ...(failure ? [button('Retry', actionHandler({ type: 'retry' }))] : []),
+      ...continueButtons(fields),
     ];
     return card('key', `Sign in to ${agentTitle}`, signInMessage, buttons, failure?.detail);
   }
@@ -58,6 +61,7 @@ export function errorCard({ connection, turn, agentTitle, signInMessage }: ChatF
   if (connection.phase === 'failed') {
     const buttons = [
       button('Retry', actionHandler({ type: 'retry' }), 'primary'),
+      ...continueButtons(fields),
       button('Show Log', commandHandler('showLog')),
       button('Settings', commandHandler('openSettings')),
     ];

@@ -6,7 +6,7 @@ import { describeRateLimit } from '../../src/core/chat/rate-limit';
 import type { ChatFields } from '../../src/core/chat/state';
 import { oneLine, toDraft } from '../../src/core/chat/text';
 import { icon, iconButton, onFirstClick, spinner } from '../controls';
-import { actionHandler } from './click-handlers';
+import { actionHandler, commandHandler } from './click-handlers';
 
 /** While a request is open, a list shows only its first item. It may also be cut off, so each item has the count. */
 export function visibleItems<Item>(
@@ -23,6 +23,7 @@ export function rateLimitNote({ rateLimit, agentTitle }: ChatFields): unknown {
   return text
     ? html`<div class="panel panel-item rate-limit" role="status" title=${text}>
         ${icon('warning')}<span class="panel-text">${text}</span>
+        ${iconButton('arrow-swap', 'Continue with Agent…', commandHandler('continueWithAgent'))}
       </div>`
     : nothing;
 }

@@ -9,6 +9,7 @@ import { describeSkill } from '../../src/core/skills/describe';
 import { chipButton, chipHover, renderDraft } from '../chips';
 import { button, icon, iconButton } from '../controls';
 import { act } from '../host';
+import { continueButtons } from '../panels/other-agents';
 import { renderContent } from './content';
 import { statusIcon } from './headers';
 import { describeStatus } from './status';
@@ -51,7 +52,10 @@ export function renderUsedSkill(row: ToolRow, skill: UsedSkill, chat: ChatState)
 function canRetry(row: NoticeRow, { rows, fields }: ChatState): boolean {
   if (row.code !== 'turnFailed' || fields.turn !== 'idle' || fields.connection.phase === 'failed') return false;
   const isMessage = (other: (typeof rows)[number]): boolean => other.kind === 'user' && !other.parent;
-  return rows.findLast((other) => other === row || isMessage(other)) === row && rows.some(isMessage);
+  return (
+    rows.findLast((other) => other === row || other.kind === 'handover' || isMessage(other)) === row &&
+    rows.some(isMessage)
+  );
 }
 
 /** The button is about to be removed, and focus must not be lost with it. */
@@ -67,7 +71,7 @@ export function renderNotice(row: NoticeRow, chat: ChatState): TemplateResult {
       <div data-section="0">
         ${row.title} ${row.description ? html`<span class="muted">${row.description}</span>` : nothing}
       </div>
-      ${canRetry(row, chat) ? html`<div class="buttons">${button('Retry', retry)}</div>` : nothing}
+      ${canRetry(row, chat) ? html`<div class="buttons">${button('Retry', retry)} ${continueButtons(chat.fields)}</div>` : nothing}
     </div>
   </div>`;
 }

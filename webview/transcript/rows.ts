@@ -1,13 +1,15 @@
 import { html, nothing, type TemplateResult } from 'lit';
 import { guard } from 'lit/directives/guard.js';
 import { repeat } from 'lit/directives/repeat.js';
-import { shownSkill, type Row, type SubagentRow, type ToolRow } from '../../src/core/chat/state';
+import { authorFinder } from '../../src/core/chat/authors';
+import { shownSkill, type ChatFields, type Row, type SubagentRow, type ToolRow } from '../../src/core/chat/state';
 import { isInProgress, terminalsOf } from '../../src/core/chat/work';
 import { link } from '../controls';
 import { renderPiece } from '../markdown/render';
 import { renderContent } from './content';
 import { runId, type Folds } from './folds';
 import { currentStep, headerOf, renderHeader, runHeader, type Header } from './headers';
+import { renderHandover } from './handover';
 import type { MessagePart } from './parts';
 import { renderNotice, renderQuestion, renderUsedSkill, renderUser } from './plain-rows';
 import { renderTodos } from './todos';
@@ -30,6 +32,8 @@ export class RowRenderer {
   /** How many of each subagent's latest rows are shown. */
   private readonly nestedRowLimits = new Map<string, number>();
 
+  private authors?: { fields: ChatFields; find: (row: Row) => string };
+
   constructor(private readonly folds: Folds) {}
 
   render(row: Row, positions: readonly number[]): TemplateResult {
@@ -47,10 +51,12 @@ export class RowRenderer {
     </div>`;
   }
 
-  private authorOf({ kind, parent }: Row): string | undefined {
+  private authorOf(row: Row): string | undefined {
+    const [{ kind, parent }, { chat }] = [row, this.folds];
     if (kind === 'user') return parent ? 'Prompt' : 'You';
     if (kind !== 'agent') return undefined;
-    return parent ? 'Subagent' : this.folds.chat.fields.agentTitle;
+    if (this.authors?.fields !== chat.fields) this.authors = { fields: chat.fields, find: authorFinder(chat) };
+    return parent ? 'Subagent' : this.authors.find(row);
   }
 
   private part(row: Row, position: number): unknown {
@@ -90,6 +96,7 @@ export class RowRenderer {
     }
     if (row.kind === 'user') return guard([row, chat.fields.catalog], () => renderUser(row, chat));
     if (row.kind === 'notice') return renderNotice(row, chat);
+    if (row.kind === 'handover') return renderHandover(row, chat);
     if (row.kind === 'question') return renderQuestion(row);
     if (row.kind === 'turn') return guard([row, chat.fields.review], () => renderTurnEnd(row, chat));
     const skill = row.kind === 'tool' && shownSkill(row);

@@ -10,7 +10,7 @@ function isSamePlace(a: Attachment, b: Attachment): boolean {
 /** What the agent will have been told last, when it gets the next message. */
 function lastContext({ fields, rows }: ReadonlyChatState): Attachment | undefined {
   const queued = fields.isQueuePaused ? undefined : fields.queue.findLast(({ context }) => context);
-  const row = rows.findLast((other) => other.kind === 'user' && other.context);
+  const row = rows.findLast((other) => other.kind === 'handover' || (other.kind === 'user' && other.context));
   return queued?.context ?? (row?.kind === 'user' ? row.context : undefined);
 }
 

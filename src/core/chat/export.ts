@@ -1,4 +1,5 @@
 import { groupBy } from '../values';
+import { authorFinder } from './authors';
 import type { ReadonlyChatState } from './patches';
 import { codeBlock, link, plainLine, plainText, quote, rewriteMarkdown } from './safe-markdown';
 import { shownSkill, type Content, type Row } from './state';
@@ -10,11 +11,13 @@ const MAX_TOOL_TITLE_CHARS = 200;
 
 class Exporter {
   private readonly rowsByParent: Map<string, Row[]>;
+  private readonly authorOf: (row: Row) => string;
 
   constructor(
     private readonly chat: ReadonlyChatState,
     private readonly mask: (text: string) => string,
   ) {
+    this.authorOf = authorFinder(chat);
     this.rowsByParent = groupBy(
       chat.rows.filter(({ isHidden }) => !isHidden),
       ({ parent }) => (parent === undefined ? TOP_LEVEL : `in ${parent}`),
@@ -39,7 +42,7 @@ class Exporter {
       case 'user': {
         const text = plainText(mask(rowText(row, chat)));
         // A subagent's prompt comes from the agent, so it must not look like the user's turn.
-        return text && (row.parent ? `**Prompt:**\n\n${text}` : `## You\n\n${text}\n\n## ${this.agentHeading()}`);
+        return text && (row.parent ? `**Prompt:**\n\n${text}` : `## You\n\n${text}\n\n## ${this.agentHeading(row)}`);
       }
       case 'agent':
         return this.message(row.content);
@@ -64,6 +67,8 @@ class Exporter {
           .join('\n');
       case 'question':
         return quote(plainText(mask(rowText(row, chat))));
+      case 'handover':
+        return `---\n\n${plainLine(rowText(row, chat), '**')}`;
       // A terminal's output is part of the tool call that refers to it.
       case 'terminal':
       case 'turn':
@@ -71,8 +76,8 @@ class Exporter {
     }
   }
 
-  private agentHeading(): string {
-    const { agentTitle } = this.chat.fields;
+  private agentHeading(row: Row): string {
+    const agentTitle = this.authorOf(row);
     const looksLikeUser = /^\P{L}*y\P{L}*o\P{L}*u\P{L}*$/iu.test(agentTitle.normalize('NFKC'));
     return plainLine(looksLikeUser ? `${agentTitle} (agent)` : agentTitle);
   }

@@ -1,4 +1,4 @@
-import type { Attachment, Draft } from './draft';
+import type { Attachment, Draft, SkillChip } from './draft';
 import type { Filesystem, PathContext } from '../paths';
 import type { acp, Block } from '../protocol';
 import type { ReviewSummary } from '../review/summary';
@@ -158,6 +158,23 @@ export interface SubagentRow extends RowBase {
   canCancel: boolean;
 }
 
+/** The chat continues with another agent from here. */
+export interface HandoverRow extends RowBase {
+  kind: 'handover';
+  fromId: string;
+  /** The agents' titles. */
+  from: string;
+  to: string;
+  /** Set if the agent resumes its session, and gets only the rows after this one. */
+  sinceId?: string;
+  skills: SkillChip[];
+  /** For the user: what the agent gets, and what it does not. */
+  included: string[];
+  leftOut: string[];
+  /** What went with the first message after it. Until then, it is undefined. */
+  sentText?: string;
+}
+
 /** Rows never change in place: a patch replaces the object, so a view can compare by identity. */
 export type Row =
   | UserRow
@@ -169,6 +186,7 @@ export type Row =
   | QuestionRow
   | CompactionRow
   | SubagentRow
+  | HandoverRow
   | TurnRow;
 
 export interface PermissionRequest {
@@ -240,6 +258,15 @@ export interface Cursor {
   canFork: boolean;
 }
 
+/** What a chat keeps of an agent that it has left, in order to go back. */
+export interface EarlierAgent extends Pick<
+  SavedFields,
+  'agentId' | 'sessionId' | 'configValues' | 'defaultValues' | 'usage'
+> {
+  /** The handover row before which its session has everything. */
+  leftAtId: string;
+}
+
 /** The fields that are stored with the rows. */
 export interface SavedFields {
   agentId: string;
@@ -273,6 +300,7 @@ export interface SavedFields {
   pendingContext?: string[];
   /** Its session is new, so the next message carries the conversation so far. */
   needsTranscript?: boolean;
+  earlierAgents?: EarlierAgent[];
 }
 
 /** A limit on the account's usage that is near, or reached. */

@@ -132,6 +132,8 @@ export function rowText(row: Row, chat: ReadonlyChatState): string {
       );
     case 'question':
       return questionLines(row).join('\n');
+    case 'handover':
+      return `Continued with ${row.to}`;
     case 'turn':
       return turnFacts(row).join(' · ');
     case 'terminal':

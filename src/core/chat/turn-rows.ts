@@ -3,7 +3,7 @@ import type { ReadonlyChatState } from './patches';
 import { startsTurn, type PlanRow, type Row } from './state';
 
 function isBoundary(row: Row): boolean {
-  return startsTurn(row) || (row.kind === 'turn' && !row.parent);
+  return startsTurn(row) || row.kind === 'handover' || (row.kind === 'turn' && !row.parent);
 }
 
 /** The rows of the turn that ends before `end`, without the user's message. */

@@ -10,6 +10,11 @@ export interface ChatTab {
   status: 'idle' | 'working' | 'waiting' | 'unread' | 'failed';
 }
 
+export interface AgentChoice {
+  id: string;
+  title: string;
+}
+
 export interface Mention {
   attachment: Attachment;
   detail: string;
@@ -32,6 +37,7 @@ export type HostMessage =
   | { type: 'snapshot'; serial: number; chat: ChatSnapshot }
   | { type: 'patches'; serial: number; patches: Patch[] }
   | { type: 'tabs'; tabs: ChatTab[] }
+  | { type: 'agents'; agents: AgentChoice[] }
   /** Set while the user has no agent of their own: the titles of those found on `PATH`. */
   | { type: 'suggestedAgents'; titles?: string[] }
   /** The active file or selection, unless it is not to be shared. */
@@ -57,6 +63,7 @@ export const VIEW_COMMANDS = [
   'openSettings',
   'manageTrust',
   'signIn',
+  'continueWithAgent',
   'addAgent',
   'browseRegistry',
   'importAgents',
@@ -102,7 +109,8 @@ export type ChatAction =
   | { type: 'answer'; requestId: string; answer: Answer; reason?: string }
   | { type: 'queued'; id: string; action: QueueAction }
   | { type: 'pickOption'; optionId?: string }
-  | { type: 'cancelWork' | 'openOutput'; rowId: string }
+  | { type: 'cancelWork' | 'openOutput' | 'openHandover'; rowId: string }
+  | { type: 'leaveOutSkill'; name: string }
   | { type: 'openSkill'; chip: SkillChip }
   | { type: 'openAttachment'; attachment: Attachment }
   | { type: 'openLink'; href: string }

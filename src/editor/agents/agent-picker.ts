@@ -4,16 +4,49 @@ import { urlWithoutCredentials } from '../../acp/transport/url';
 import { agentTitle, DEMO_AGENT_ID, type Settings } from '../../host/settings/settings';
 import { checkIcon, pickOne, separator, type PickItem } from '../ports/quick-input';
 
-/** Resolves to an agent's id, or to undefined if the user canceled or chose to add one. */
-export async function pickAgent(settings: Settings, currentId: string): Promise<string | undefined> {
-  const items = [...settings.agents].map(([id, agent]): PickItem & { id?: string } => {
+export interface PickedAgent {
+  id: string;
+  /** It takes over the current chat, and does not start a new one. */
+  continues: boolean;
+}
+
+type Item = PickItem & Partial<PickedAgent>;
+
+/** Resolves to undefined if the user canceled, kept the current agent or chose to add one. */
+export async function pickAgent(
+  settings: Settings,
+  currentId: string,
+  offers: 'new' | 'continue' | 'both',
+): Promise<PickedAgent | undefined> {
+  const agents = [...settings.agents].map(([id, agent]): Item => {
     const item = { id, label: agentTitle(settings, id), icon: checkIcon(id === currentId) };
     if ('problem' in agent) return { ...item, icon: 'warning', description: agent.problem };
     if (id === DEMO_AGENT_ID) return { ...item, description: 'Built in, with no model' };
     return { ...item, description: 'url' in agent ? urlWithoutCredentials(agent.url) : basename(agent.command) };
   });
-  items.push(separator(''), { label: 'Add an Agent…', icon: 'add' });
-  const picked = await pickOne(items, { placeHolder: 'Choose an agent' });
+  const others = agents.filter(({ id }) => id !== currentId);
+  const labeled = (start: string, icon: string, continues: boolean): Item[] =>
+    others.map((item) => ({
+      ...item,
+      label: `${start} ${item.label}`,
+      continues,
+      icon: item.icon === 'warning' ? item.icon : icon,
+    }));
+  const items: Item[] = {
+    new: agents,
+    continue: others.map((item) => ({ ...item, continues: true })),
+    both: [
+      ...labeled('Continue with', 'arrow-right', true),
+      separator(''),
+      ...labeled('New chat with', 'comment', false),
+    ],
+  }[offers];
+  const placeHolder = offers === 'continue' ? 'Choose an agent to continue this chat' : 'Choose an agent';
+  const picked = await pickOne<Item>([...items, separator(''), { label: 'Add an Agent…', icon: 'add' }], {
+    placeHolder,
+  });
   if (picked && picked.id === undefined) await vscode.commands.executeCommand('skillet.addAgent');
-  return picked?.id;
+  return picked?.id === undefined || picked.id === currentId
+    ? undefined
+    : { id: picked.id, continues: picked.continues ?? false };
 }

@@ -136,6 +136,13 @@ export class ChatActions {
           row && virtualDocuments.show('Output', row.kind === 'tool' ? toolOutput(row, state) : rowText(row, state))
         );
       }
+      case 'openHandover': {
+        const row = state.rowOfKind('handover', action.rowId);
+        const text = row && (row.sentText ?? (await chat.handover.prepare())?.text);
+        return text === undefined ? undefined : virtualDocuments.show(`For ${row?.to}.md`, text);
+      }
+      case 'leaveOutSkill':
+        return chat.handover.leaveOutSkill(action.name);
       case 'review':
       case 'rewind':
       case 'openTurnChanges':

@@ -1,9 +1,11 @@
 import { existsSync } from 'node:fs';
 import * as vscode from 'vscode';
 import { ProtocolLog } from '../../acp/transport/protocol-log';
+import { sessionsOf, type ChatSession } from '../../core/chat/handover';
 import { chatTitle } from '../../core/chat/text';
 import { errorMessage } from '../../core/values';
 import type { Chat } from '../../host/chat/chat';
+import type { StoredChat } from '../../host/history/chat-store';
 import type { Host } from '../../host/host';
 import type { Chats } from '../../host/chat/chats';
 import { pickFromHistory } from './history-picker';
@@ -14,7 +16,7 @@ import { defaultFolder, pickFolder } from './folder-picker';
 import type { Secrets } from '../ports/secrets';
 import type { Views } from './views';
 
-/** Operations on a whole chat: start, switch agent, reopen, rename, fork, export, close and delete. */
+/** Operations on a whole chat: start, change agent, reopen, rename, fork, export, close and delete. */
 export class ChatCommands {
   private readonly chats: Chats;
 
@@ -39,11 +41,26 @@ export class ChatCommands {
     await this.show(chat, old);
   }
 
-  /** A conversation stays with its agent. Only the draft moves to the new chat. */
+  /** A new chat gets only the draft. */
   async switchAgent(old: Chat): Promise<void> {
-    const { agentId } = old.state.fields;
-    const picked = await pickAgent(this.host.settings(), agentId);
-    if (picked !== undefined && picked !== agentId) await this.moveDraft(old, picked);
+    const picked = await pickAgent(
+      this.host.settings(),
+      old.state.fields.agentId,
+      old.hasConversation ? 'both' : 'new',
+    );
+    if (picked) await (picked.continues ? this.continueWith(old, picked.id) : this.moveDraft(old, picked.id));
+  }
+
+  async continueWith(chat: Chat, agentId?: string): Promise<void> {
+    const id = agentId ?? (await pickAgent(this.host.settings(), chat.state.fields.agentId, 'continue'))?.id;
+    if (id === undefined) return;
+    if (!chat.hasConversation) return this.moveDraft(chat, id);
+    const { turn, agentTitle } = chat.state.fields;
+    if (turn !== 'idle' && !(await confirm(`${agentTitle} is still working in this chat.`, 'Stop and Continue')))
+      return;
+    // The chat shows the agent starting.
+    this.chats.continueWith(chat, id).catch(reportError);
+    await this.views.reveal(chat);
   }
 
   async switchFolder(old: Chat): Promise<void> {
@@ -64,8 +81,8 @@ export class ChatCommands {
 
   /** Replaces a chat with a new one on the given agent, keeping the draft. */
   moveDraft(old: Chat, agentId: string, cwd = old.state.fields.cwd): Promise<void> {
-    const { draft } = old.state.fields;
-    const chat = this.chats.create(agentId, cwd, { draft });
+    const { draft, worktree } = old.state.fields;
+    const chat = this.chats.create(agentId, cwd, { draft, ...(cwd === old.roots.cwd && { worktree }) });
     old.setDraft([]);
     return this.show(chat, old, { replaces: true });
   }
@@ -83,7 +100,7 @@ export class ChatCommands {
           this.chats.create(agentId, cwd, { sessionId, title, imported: true, configValues: {} }),
           current,
         );
-      return this.deleteEverywhere({ title: title ?? 'Untitled', agentId, cwd, sessionId });
+      return this.deleteEverywhere({ title: title ?? 'Untitled', cwd, sessions: [{ agentId, sessionId }] });
     }
     const { id, path } = choice.stored;
     const open = this.chats.forFile(path);
@@ -128,30 +145,37 @@ export class ChatCommands {
 
   delete(chat: Chat): Promise<void> {
     const { fields } = chat.state;
-    const sessionId = chat.hasConversation ? fields.sessionId : undefined;
-    return this.deleteEverywhere({ ...fields, title: chatTitle(fields), sessionId }, () => this.chats.delete(chat));
+    const sessions = chat.hasConversation ? sessionsOf(fields) : [];
+    return this.deleteEverywhere({ cwd: fields.cwd, title: chatTitle(fields), sessions }, () =>
+      this.chats.delete(chat),
+    );
   }
 
   /** Also deletes the agent's session if it supports that. Otherwise the chat would reappear in the history. */
   private async deleteEverywhere(
-    { title, agentId, cwd, sessionId }: { title: string; agentId: string; cwd: string; sessionId?: string },
+    { title, cwd, sessions }: Pick<StoredChat, 'title' | 'cwd' | 'sessions'>,
     deleteOurCopy?: () => Promise<void>,
   ): Promise<void> {
     if (!(await confirmDeletion(title))) return;
     const { agents, editor } = this.host;
-    const isReachable = editor.isTrusted() && 'filesystem' in (this.host.settings().agents.get(agentId) ?? {});
+    const isReachable = ({ agentId }: ChatSession): boolean =>
+      editor.isTrusted() && 'filesystem' in (this.host.settings().agents.get(agentId) ?? {});
     const folder = existsSync(cwd) ? cwd : defaultFolder(editor.workspaceFolders());
     // Taken first, so that closing the chat does not stop the agent.
-    const lease = sessionId && isReachable ? agents.lease(agentId, folder) : undefined;
+    const leased = sessions
+      .filter(isReachable)
+      .map(({ agentId, sessionId }) => ({ sessionId, lease: agents.lease(agentId, folder) }));
     const remove = async (): Promise<void> => {
       await deleteOurCopy?.();
-      const agent = await lease?.run.ready;
-      if (sessionId && agent?.info.can.delete) await agent.delete(sessionId);
+      for (const { sessionId, lease } of leased) {
+        const agent = await lease.run.ready;
+        if (agent.info.can.delete) await agent.delete(sessionId);
+      }
     };
     // The agent may take seconds to start, and focus returns to the chat when the command ends.
     void remove()
       .catch((error: unknown) => void showWarning(`"${title}" could not be fully deleted: ${errorMessage(error)}`))
-      .finally(() => lease?.release());
+      .finally(() => leased.forEach(({ lease }) => lease.release()));
   }
 
   private async show(chat: Chat, old: Chat, { replaces = false } = {}): Promise<void> {

@@ -10,7 +10,7 @@ export type ActionHandler = (action: ChatAction, chat: Chat, view: ChatView) => 
 /** State that the page shows next to the chat. The latest message of each type is sent again when the page loads. */
 export type ViewStateMessage = Extract<
   HostMessage,
-  { type: 'tabs' | 'suggestedAgents' | 'editorContext' | 'keySettings' }
+  { type: 'tabs' | 'agents' | 'suggestedAgents' | 'editorContext' | 'keySettings' }
 >;
 
 /** One webview, in the sidebar or in an editor tab, showing one chat at a time. All of its state is in the host. */

@@ -29,6 +29,10 @@ export function createChatCommands(
     focusChat: () => views.reveal(views.current),
     newChat: (agentId) => chatCommands.newChat(typeof agentId === 'string' ? agentId : undefined),
     selectAgent: asking((chat) => chatCommands.switchAgent(chat)),
+    continueWithAgent: (agentId) =>
+      views.keepingFocus(() =>
+        chatCommands.continueWith(views.current, typeof agentId === 'string' ? agentId : undefined),
+      ),
     restartAgent: () => chats.restartAgent(views.current.state.fields.agentId),
     stop: () => views.current.stop(),
     async cycleMode() {

@@ -3,7 +3,7 @@ import fuzzysort from 'fuzzysort';
 import * as vscode from 'vscode';
 import type { Attachment, Draft } from '../../core/chat/draft';
 import { chatTitle, oneLine } from '../../core/chat/text';
-import { conversationText } from '../../core/chat/transcript';
+import { conversation } from '../../core/chat/transcript';
 import type { Mention } from '../../core/chat/view';
 import { toAgentPath } from '../../core/paths';
 import { errorMessage } from '../../core/values';
@@ -120,7 +120,7 @@ export class ContextSources {
     const path = open ? undefined : await history.pathOf(id);
     const state = path ? (await history.load(path)).state : open?.state;
     if (!state) throw new Error('it has been deleted');
-    const text = `Another chat of the user's, with ${state.fields.agentTitle}. The output of tool calls is left out.\n\n${conversationText(state)}`;
+    const text = `Another chat of the user's, with ${state.fields.agentTitle}. The output of tool calls is left out.\n\n${conversation(state).text}`;
     return open?.mask(text) ?? text;
   }
 

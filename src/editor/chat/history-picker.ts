@@ -1,5 +1,6 @@
 import { basename } from 'node:path';
 import * as vscode from 'vscode';
+import { sessionsOf } from '../../core/chat/handover';
 import { oneLine } from '../../core/chat/text';
 import { errorMessage } from '../../core/values';
 import type { Chat } from '../../host/chat/chat';
@@ -102,12 +103,12 @@ class HistoryPicker {
 
   private items(): Item[] {
     const { agentId, agentTitle } = this.current.state.fields;
-    const skilletChats = [
-      ...this.stored.map(({ chat }) => chat),
-      ...this.host.chats.all.map(({ state }) => state.fields),
+    const knownSessions = [
+      ...this.stored.flatMap(({ chat }) => chat.sessions),
+      ...this.host.chats.all.flatMap(({ state }) => sessionsOf(state.fields)),
     ];
     const knownSessionIds = new Set(
-      skilletChats.filter((chat) => chat.agentId === agentId).map(({ sessionId }) => sessionId),
+      knownSessions.filter((session) => session.agentId === agentId).map(({ sessionId }) => sessionId),
     );
     const canDelete = this.current.capabilities?.delete;
     const storedItem = ({ chat, isInWorkspace }: (typeof this.stored)[number]): Item & { time: number } => ({

@@ -2,6 +2,7 @@ import { basename } from 'node:path';
 import * as vscode from 'vscode';
 import { shortPath } from '../../core/paths';
 import type { ChangedFile } from '../../core/review/summary';
+import { isAtOrBeforeHandover } from '../../core/chat/handover';
 import { userDraft } from '../../core/chat/text';
 import type { Chat } from '../../host/chat/chat';
 import type { Chats } from '../../host/chat/chats';
@@ -99,7 +100,11 @@ export async function rewind(
     ids(files.filter(({ hasConflict }) => hasConflict)),
   );
   const next = await rewindConversation(chats, chat, message, outcome.paths);
-  if (how === 'edit') next.insertIntoDraft(userDraft(message, chat.state), 'top');
+  // Another agent may have the skill in another folder.
+  const draft = userDraft(message, chat.state).map((part) =>
+    part.type === 'skill' && isAtOrBeforeHandover(chat.state, rowId) ? { type: part.type, name: part.name } : part,
+  );
+  if (how === 'edit') next.insertIntoDraft(draft, 'top');
   await views.replace(chat, next);
   await reportUndoOutcome(outcome);
 }

@@ -118,6 +118,12 @@ export class ChatSkills {
     this.refresh();
   }
 
+  /** A chat that has lost its session still shows that agent's skills, until it moves to another agent. */
+  leaveAgent(): void {
+    this.session = undefined;
+    this.isDistrustDismissed = false;
+  }
+
   /** A list replaces the one before it. */
   setListing(listing: Listing): void {
     const { session } = this;

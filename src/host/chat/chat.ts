@@ -3,6 +3,7 @@ import type { Agent, AgentCapabilities, AgentInfo } from '../../acp/agent';
 import type { Distrust } from '../../core/agents/discovery';
 import type { AgentProfile } from '../../core/agents/profile';
 import { isBlank, textPart, trimDraft, type Draft } from '../../core/chat/draft';
+import { handoverPatches, type NextAgent } from '../../core/chat/handover';
 import type { Notice } from '../../core/chat/notices';
 import type { Patch, ReadonlyChatState } from '../../core/chat/patches';
 import { planRequest, rejection } from '../../core/chat/permission';
@@ -26,6 +27,7 @@ import type { AuditEvent, AuditLog } from './audit-log';
 import { ChatSkills, type SkillSources } from './chat-skills';
 import { EditorFiles } from './client-files';
 import { restoreConfigValues, setConfigValue } from './config-options';
+import { Handover } from './handover';
 import { ChatModel } from './model';
 import type { ForkPoint } from './open-session';
 import { PendingRequests } from './pending-requests';
@@ -47,10 +49,11 @@ export interface ChatDependencies {
   log: Log;
 }
 
-/** One conversation with one agent. It lives in the host and needs no view. */
+/** One conversation, with one agent at a time. It lives in the host and needs no view. */
 export class Chat {
   readonly state: ReadonlyChatState;
   readonly review: Review;
+  readonly handover: Pick<Handover, 'prepare' | 'refresh' | 'leaveOutSkill'>;
   readonly patched: Event<Patch>;
   /** Each start is followed by exactly one end. */
   readonly turnStarted: Event<TurnStart>;
@@ -92,6 +95,7 @@ export class Chat {
       { turnStarted: turn.turnStarted, turnEnded: turn.turnEnded, profile: () => skills.profile },
       dependencies.review,
     );
+    const handover = new Handover(model, review, (text) => this.mask(text));
     const connection = new SessionConnection(
       model,
       {
@@ -114,6 +118,8 @@ export class Chat {
           });
         },
         async onOpened(session) {
+          handover.followSession();
+          skills.listed.then(() => handover.refresh()).catch(logError(log, 'Preparing a handover'));
           await Promise.all([skills.sessionOpened(), restoreConfigValues(model, session, dependencies.configValues)]);
         },
         onDisconnected(cause) {
@@ -128,6 +134,7 @@ export class Chat {
       dispatch: (input) => turn.dispatch(input),
       skillsListed: () => skills.listed,
       review,
+      handover,
       readText: (path) => documents.readText(path),
     });
     const steerSender = new SteerSender(model, connection, {
@@ -139,6 +146,7 @@ export class Chat {
     model.commitAll(settleAllWork(model));
 
     this.state = this.model = model;
+    this.handover = handover;
     this.patched = model.patched;
     this.turnStarted = turn.turnStarted;
     this.turnEnded = turn.turnEnded;
@@ -241,6 +249,15 @@ export class Chat {
     // The answer must be written before the cancellation, after which ACP allows only "cancelled".
     await nextTask();
     return this.turn.send(reason, { how: 'sendReason', context });
+  }
+
+  /** Moves the chat to another agent, which gets the conversation with the next message. A running turn is ended. */
+  async continueWith(agent: NextAgent): Promise<void> {
+    if (agent.agentId === this.model.fields.agentId) return;
+    const left = this.connection.leaveAgent();
+    this.skills.leaveAgent();
+    this.model.commitAll(handoverPatches(this.model, agent));
+    await Promise.all([left, this.handover.refresh(), this.start()]);
   }
 
   /** Sends the last message again. */

@@ -1,4 +1,5 @@
 import { randomUUID } from 'node:crypto';
+import { rowsForNewSession, type NextAgent } from '../../core/chat/handover';
 import { initialFields, type ChatSnapshot, type InitialFields, type SavedFields } from '../../core/chat/state';
 import { chatTitle } from '../../core/chat/text';
 import type { TurnResult } from '../../core/chat/turn';
@@ -42,7 +43,7 @@ const CHAT_IS_FULL = {
   reason: `It has reached the limit of ${MAX_CHAT_SIZE / 1e6} MB, so the agent was stopped. Start a new chat.`,
 };
 
-const SUMMARY_FIELDS = new Set(['title', 'turn', 'requests', 'connection', 'draft', 'catalog', 'review']);
+const SUMMARY_FIELDS = new Set(['title', 'agentId', 'turn', 'requests', 'connection', 'draft', 'catalog', 'review']);
 
 function attentionFor(result: TurnResult): Attention | undefined {
   if (result.outcome === 'completed' || result.outcome === 'stopped') return 'finished';
@@ -91,15 +92,17 @@ export class Chats {
   create(agentId: string, cwd: string, fields: Partial<SavedFields> = {}): Chat {
     return this.addNew(
       {
-        agentId,
-        agentTitle: this.dependencies.agentTitle(agentId),
+        ...this.fieldsFor(agentId),
         cwd,
-        configValues: this.dependencies.chat.configValues.of(agentId),
         ...fields,
         additionalRoots: this.otherWorkspaceFolders(cwd) ?? fields.additionalRoots ?? [],
       },
       [],
     );
+  }
+
+  continueWith(chat: Chat, agentId: string): Promise<void> {
+    return chat.continueWith(this.fieldsFor(agentId));
   }
 
   async load(path: string): Promise<Chat> {
@@ -116,8 +119,12 @@ export class Chats {
       sessionId !== undefined &&
       this.all.some(({ state: other }) => other.fields.agentId === agentId && other.fields.sessionId === sessionId);
     const additionalRoots = this.otherWorkspaceFolders(cwd) ?? fields.additionalRoots;
+    const earlierAgents = id === fields.id ? fields.earlierAgents : undefined;
     return this.add(
-      { fields: { ...fields, id, additionalRoots, ...(isSessionInUse && { sessionId: undefined }) }, rows },
+      {
+        fields: { ...fields, id, additionalRoots, earlierAgents, ...(isSessionInUse && { sessionId: undefined }) },
+        rows,
+      },
       isSessionInUse ? { sessionId } : undefined,
       version,
     );
@@ -144,7 +151,7 @@ export class Chats {
         title: `${chatTitle(fields)} (fork)`,
         renamed: true,
       },
-      rows.slice(0, before?.index),
+      before?.usesTranscript ? rowsForNewSession(source.state, before.index) : rows.slice(0, before?.index),
       sessionId === undefined
         ? undefined
         : { sessionId, cursorId: before?.cursorId, afterMessageId: before?.afterMessageId },
@@ -234,6 +241,15 @@ export class Chats {
       ...this.all.map((chat) => chat.dispose('reloaded')),
       this.dependencies.chat.agents.stopAll(),
     ]);
+  }
+
+  private fieldsFor(agentId: string): NextAgent {
+    const { dependencies } = this;
+    return {
+      agentId,
+      agentTitle: dependencies.agentTitle(agentId),
+      configValues: dependencies.chat.configValues.of(agentId),
+    };
   }
 
   private chatsOn(agentId: string): Chat[] {

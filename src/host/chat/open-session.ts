@@ -1,4 +1,5 @@
 import type { Agent, SessionRequest } from '../../acp/agent';
+import { pendingHandover } from '../../core/chat/handover';
 import { isAuthError } from '../../core/chat/sign-in';
 import { settleForegroundWork } from '../../core/chat/work';
 import { logError } from '../../core/log';
@@ -73,6 +74,10 @@ export async function openSession(
     }
   }
   const id = await openNew();
+  if (pendingHandover(model)) {
+    model.set({ needsTranscript: true, usage: undefined });
+    return { id, hasLostContext: false };
+  }
   if (model.hasConversation || imported) {
     model.notifyOnce({
       severity: 'warning',

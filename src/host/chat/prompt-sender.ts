@@ -1,5 +1,6 @@
 import { abortable } from '../../acp/abortable';
 import { draftText, textPart, type Draft } from '../../core/chat/draft';
+import { pendingHandover } from '../../core/chat/handover';
 import { isAuthError, signInMessage } from '../../core/chat/sign-in';
 import type { QueuedMessage } from '../../core/chat/state';
 import { transcriptBefore } from '../../core/chat/transcript';
@@ -10,6 +11,7 @@ import { writeSection } from '../../core/skills/sections';
 import { needsSkillList } from '../../core/skills/syntax';
 import { errorMessage, getPath } from '../../core/values';
 import type { Review } from '../review/review';
+import type { Handover, PreparedHandover } from './handover';
 import type { ChatModel } from './model';
 import { preparePrompt } from './prepare-prompt';
 import { NotConnected, type OpenSession, type SessionConnection } from './session-connection';
@@ -21,6 +23,7 @@ export interface PromptSenderDependencies {
   /** Settles when the agent has listed its skills and commands. */
   skillsListed(): Promise<void>;
   review: Pick<Review, 'beginTurn' | 'noteForAgent' | 'markAgentTold'>;
+  handover: Pick<Handover, 'prepare' | 'markSent'>;
   readText(path: string): Promise<string>;
 }
 
@@ -41,7 +44,7 @@ function rpcCode(error: unknown): number | undefined {
 /** Gets one message to the agent: connects, translates it, and sends it until the agent accepts or rejects it. */
 export class PromptSender {
   /** The last message that the agent may or may not have received. If it is sent again, it keeps its key. */
-  private unconfirmed?: { key: string; text: string };
+  private unconfirmed?: { key: string; text: string; agentId: string };
 
   constructor(
     private readonly model: ChatModel,
@@ -55,16 +58,21 @@ export class PromptSender {
     let isSent = false;
     try {
       const session = await this.connection.connect();
-      if (needsSkillList(message.draft, model.fields.catalog)) await dependencies.skillsListed();
-      signal.throwIfAborted();
-      const [note] = await Promise.all([dependencies.review.noteForAgent(), dependencies.review.beginTurn(message.id)]);
+      const skills = pendingHandover(model)?.skills ?? [];
+      if (needsSkillList([...message.draft, ...skills], model.fields.catalog)) await dependencies.skillsListed();
       signal.throwIfAborted();
       // A command would take the context for its arguments.
       const isCommand = draftText(message.draft).startsWith(model.fields.catalog.syntax.commandPrefix);
+      const [note, handover] = await Promise.all([
+        dependencies.review.noteForAgent(),
+        isCommand ? undefined : dependencies.handover.prepare(message),
+        dependencies.review.beginTurn(message.id),
+      ]);
+      signal.throwIfAborted();
       const blocks = await preparePrompt(
         isCommand
           ? { draft: message.draft }
-          : { ...message, draft: [...message.draft, ...this.contextFor(message, note)] },
+          : { ...message, draft: [...message.draft, ...this.contextFor(message, note, handover)] },
         () => model.fields.catalog,
         model.fields.filesystem,
         (path) => dependencies.readText(path),
@@ -73,6 +81,7 @@ export class PromptSender {
       this.showAsSent(message);
       isSent = true;
       const wasResent = await this.promptUntilAnswered(session, message, blocks, signal);
+      if (handover) dependencies.handover.markSent(handover);
       if (!isCommand) this.markContextSent();
       if (wasResent)
         model.notify({
@@ -87,11 +96,13 @@ export class PromptSender {
   }
 
   /** What the agent has to know besides the message. */
-  private contextFor({ id }: QueuedMessage, note: string | undefined): Draft {
+  private contextFor({ id }: QueuedMessage, note: string | undefined, handover: PreparedHandover | undefined): Draft {
     const { needsTranscript, pendingContext = [] } = this.model.fields;
     const notes = note ? [...pendingContext, note] : pendingContext;
+    const soFar = handover?.text ?? (needsTranscript && transcriptBefore(this.model, id));
     return [
-      ...(needsTranscript ? attached('conversation-so-far', transcriptBefore(this.model, id)) : []),
+      ...(handover?.skills ?? []),
+      ...(soFar ? attached('conversation-so-far', soFar) : []),
       ...(notes.length > 0
         ? attached('note-from-the-editor', `${notes.join('\n')}\nRead those files again before you rely on them.`)
         : []),
@@ -121,7 +132,9 @@ export class PromptSender {
   ): Promise<boolean> {
     const { model, connection } = this;
     const text = draftText(message.draft);
-    const key = this.unconfirmed?.text === text ? this.unconfirmed.key : message.id;
+    const { agentId } = model.fields;
+    const key =
+      this.unconfirmed?.text === text && this.unconfirmed.agentId === agentId ? this.unconfirmed.key : message.id;
     for (let session = first, resends = 0; ; resends++) {
       const { agent, id, handler } = session;
       const isResend = this.unconfirmed?.key === key;
@@ -139,7 +152,7 @@ export class PromptSender {
       } catch (error) {
         const isLost = rpcCode(error) === undefined;
         const canResend = isLost && agent.info.can.retry && connection.isRemote;
-        if (isOpen) this.unconfirmed = canResend ? { key, text } : undefined;
+        if (isOpen) this.unconfirmed = canResend ? { key, text, agentId } : undefined;
         if (!isLost || signal.aborted) throw error;
         await connection.waitUntilLossIsKnown();
         const recovered = canResend && resends < MAX_RESENDS ? await connection.reconnected() : undefined;

@@ -59,6 +59,8 @@ export class SessionConnection {
   private attempt?: Attempt;
   private opened?: Promise<OpenSession>;
   private lastLease?: Lease;
+  /** Of the agents that the chat has left, whose secrets may be in its transcript. */
+  private readonly earlierMasks: Lease['mask'][] = [];
   private reconnection?: { controller: AbortController; done: Promise<void> };
   private isDisposed = false;
 
@@ -79,7 +81,7 @@ export class SessionConnection {
 
   /** Hides the agent's secrets in a text. */
   mask(text: string): string {
-    return this.lastLease?.mask(text) ?? text;
+    return this.earlierMasks.reduce((masked, mask) => mask(masked), this.lastLease?.mask(text) ?? text);
   }
 
   /** Rejects with `NotConnected`. */
@@ -126,6 +128,14 @@ export class SessionConnection {
   disconnect(cause: Disconnection, failure?: Failure): Promise<void> {
     this.reconnection?.controller.abort();
     return this.drop(cause, failure ? { phase: 'failed', ...failure } : { phase: 'offline' });
+  }
+
+  /** Like `disconnect`, but the next session is with another agent. */
+  leaveAgent(): Promise<void> {
+    if (this.lastLease) this.earlierMasks.push(this.lastLease.mask);
+    this.lastLease = this.forkOf = undefined;
+    this.deliveryUnknown = false;
+    return this.disconnect('agentStopped');
   }
 
   /** Like `disconnect`, but the chat never connects again. */

@@ -5,7 +5,7 @@ import { initialFields } from '../../core/chat/state';
 import { getPath, isRecord } from '../../core/values';
 import { isValidField, isValidPatch } from './chat-schema';
 
-export const CHAT_FORMAT = 2;
+export const CHAT_FORMAT = 3;
 /** Format 1 had other names for two fields. */
 const FORMAT_1_NAMES = new Map([
   ['picks', 'configValues'],
@@ -21,7 +21,7 @@ function parseLine(line: string): unknown {
   }
 }
 
-/** Works on a header and on a `set` patch. Format 2 has neither old name, so a damaged format number does no harm. */
+/** Works on a header and on a `set` patch. Later formats have neither old name, so a damaged format number does no harm. */
 function migrate(record: unknown): unknown {
   if (!isRecord(record) || !isRecord(record.fields)) return record;
   const rename = (key: unknown): unknown => FORMAT_1_NAMES.get(String(key)) ?? key;

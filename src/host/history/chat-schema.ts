@@ -30,6 +30,18 @@ const cost = z.object({ amount: z.number(), currency: text }).optional();
 const context = attachmentSchema.optional();
 const base = { id: text, parent: optionalText };
 const row = z.discriminatedUnion('kind', [
+  z.object({
+    ...base,
+    kind: z.literal('handover'),
+    fromId: text,
+    from: text,
+    to: text,
+    sinceId: optionalText,
+    skills: z.array(typed('skill', { name: text, localPath: optionalText })),
+    included: z.array(text),
+    leftOut: z.array(text),
+    sentText: optionalText,
+  }),
   z.object({ ...base, kind: z.enum(['user', 'agent', 'thought']), content, draft: draft.optional(), context }),
   z.object({
     ...base,
@@ -84,6 +96,7 @@ const row = z.discriminatedUnion('kind', [
 
 const message = z.object({ id: text, draft, context });
 const configValues = z.record(text, z.union([text, z.boolean()]));
+const usage = z.object({ used: z.number(), size: z.number(), cost }).optional();
 const SAVED_FIELDS: Record<keyof SavedFields, z.ZodType> = {
   agentId: text,
   agentTitle: text,
@@ -101,10 +114,22 @@ const SAVED_FIELDS: Record<keyof SavedFields, z.ZodType> = {
   queue: z.array(message),
   configValues,
   defaultValues: configValues.optional(),
-  usage: z.object({ used: z.number(), size: z.number(), cost }).optional(),
+  usage,
   cursors: z.array(z.object({ id: text })).optional(),
   pendingContext: z.array(text).optional(),
   needsTranscript: z.boolean().optional(),
+  earlierAgents: z
+    .array(
+      z.object({
+        agentId: text,
+        sessionId: optionalText,
+        leftAtId: text,
+        configValues,
+        defaultValues: configValues.optional(),
+        usage,
+      }),
+    )
+    .optional(),
 };
 
 function isSaved(key: string): key is keyof SavedFields {

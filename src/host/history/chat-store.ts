@@ -1,5 +1,6 @@
 import { copyFile, readdir, readFile, rm, stat } from 'node:fs/promises';
 import { basename, join } from 'node:path';
+import { sessionsOf, type ChatSession } from '../../core/chat/handover';
 import type { ChatState } from '../../core/chat/patches';
 import { chatTitle, oneLine, rowText } from '../../core/chat/text';
 import { addNotice } from '../../core/chat/notices';
@@ -19,7 +20,7 @@ export interface StoredChat {
   agentId: string;
   agentTitle: string;
   cwd: string;
-  sessionId?: string;
+  sessions: ChatSession[];
 }
 
 function idOf(path: string): string {
@@ -134,10 +135,10 @@ export class ChatStore {
     const id = idOf(path);
     try {
       const { fields } = parseChatFile(id, await readFile(path, 'utf8'), 'fields').state;
-      const { agentId, agentTitle, cwd, sessionId } = fields;
-      return { id, path, updatedAt, title: chatTitle(fields), agentId, agentTitle, cwd, sessionId };
+      const { agentId, agentTitle, cwd } = fields;
+      return { id, path, updatedAt, title: chatTitle(fields), agentId, agentTitle, cwd, sessions: sessionsOf(fields) };
     } catch (error) {
-      return { id, path, updatedAt, title: errorMessage(error), agentId: '', agentTitle: '', cwd: '' };
+      return { id, path, updatedAt, title: errorMessage(error), agentId: '', agentTitle: '', cwd: '', sessions: [] };
     }
   }
 }

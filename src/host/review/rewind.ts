@@ -1,5 +1,6 @@
 // Rewinds the conversation.
 import { cursorBefore, replyBefore } from '../../core/chat/cursors';
+import { isAtOrBeforeHandover } from '../../core/chat/handover';
 import type { UserRow } from '../../core/chat/state';
 import { titleFrom, userDraft } from '../../core/chat/text';
 import { pluralize } from '../../core/values';
@@ -10,7 +11,7 @@ import type { Chats, ForkOptions } from '../chat/chats';
 function waysBack({ state, capabilities, canForkAfterMessage }: Chat, message: UserRow): ForkOptions[] {
   const index = state.indexOf(message.id) ?? 0;
   if (state.rows.slice(0, index).every(({ kind }) => kind === 'notice')) return [{ index: 0 }];
-  const canFork = capabilities?.fork && !state.fields.needsTranscript;
+  const canFork = capabilities?.fork && !state.fields.needsTranscript && !isAtOrBeforeHandover(state, message.id);
   const cursorId = canFork ? cursorBefore(state, message) : undefined;
   const afterMessageId = canFork && canForkAfterMessage ? replyBefore(state, message) : undefined;
   return [
