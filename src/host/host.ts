@@ -24,6 +24,8 @@ import { agentTitle, readSettings, type Program, type ProvidedAgents, type Setti
 import { ConfiguredAgents } from './skills/configured-agents';
 import { LibraryLinks } from './skills/library-links';
 import { SkillIndex } from './skills/skill-index';
+import { WorktreeRecords } from './worktrees/record';
+import { Worktrees } from './worktrees/worktrees';
 
 export interface HostOptions {
   /** The folder for chats, reviews, snapshots and installed agents. */
@@ -60,6 +62,7 @@ export interface Host {
   readonly skills: SkillIndex;
   readonly configuredAgents: ConfiguredAgents;
   readonly snapshots: Snapshots;
+  readonly worktrees: Worktrees;
   /** The editor reports the user's saves to it. */
   readonly files: FileHistory;
   /** Settles when any undo that a kill interrupted has been finished. */
@@ -90,6 +93,7 @@ export function createHost(options: HostOptions): Host {
   const isProjectFolder = (folder: string): boolean => folder !== home || editor.workspaceFolders().includes(folder);
   const getsSnapshots = (folder: string): boolean => options.takesSnapshots !== false && isProjectFolder(folder);
 
+  const worktreeRecords = new WorktreeRecords(join(home, '.skillet', 'worktrees'), log);
   const agents = new AgentPool(editor, settings, options.version, log);
   const skills = new SkillIndex({ home, env, args: [] }, log);
   const libraryLinks = new LibraryLinks(join(workspaceStorage, 'library'), skills.folders, log);
@@ -116,14 +120,18 @@ export function createHost(options: HostOptions): Host {
   const attachments = new AttachmentStore(join(storage, 'attachments'));
   const history = new ChatStore(join(storage, 'chats'), attachments, reviews, log);
   const audit = new AuditLog(join(storage, 'audit.jsonl'), log);
-  const chats = new Chats({
+  const setUpSession = sessionSetup(libraryLinks, servers, skills.environment);
+  const chats: Chats = new Chats({
     store: history,
     home,
     agentTitle: (agentId) => agentTitle(settings(), agentId),
     workspaceFolders: () => editor.workspaceFolders(),
     chat: {
       agents,
-      setUpSession: sessionSetup(libraryLinks, servers, skills.environment),
+      async setUpSession(roots, lease, info, signal) {
+        await worktrees.setUp(roots.cwd, signal);
+        return setUpSession(roots, lease, info, signal);
+      },
       skills: {
         index: skills,
         hasLibraries: () => libraryLinks.isInUse,
@@ -135,6 +143,14 @@ export function createHost(options: HostOptions): Host {
       audit,
       log,
     },
+  });
+  const worktrees = new Worktrees({
+    records: worktreeRecords,
+    chats,
+    agents,
+    editor,
+    setupCommand: () => settings().worktreeSetupCommand,
+    log,
   });
 
   const followSkills = async (): Promise<void> => {
@@ -156,6 +172,7 @@ export function createHost(options: HostOptions): Host {
     skills,
     configuredAgents: new ConfiguredAgents(chats, settings, skills, libraryLinks),
     snapshots,
+    worktrees,
     files,
     recovered,
     audit,
@@ -175,7 +192,7 @@ export function createHost(options: HostOptions): Host {
       await Promise.all([snapshots.prune(), reviews.prune(chatExists), history.prune(chatExists)]);
     },
     async shutDown() {
-      await Promise.all([chats.shutDown(), recovered]);
+      await Promise.all([chats.shutDown(), worktrees.shutDown(), recovered]);
       skills.dispose();
     },
   };

@@ -23,6 +23,8 @@ export interface Lease {
 
 interface RunningAgent {
   agentId: string;
+  /** Undefined for a remote agent, which serves every folder. */
+  cwd?: string;
   run: AgentRun;
   log: ProtocolLog;
   leases: number;
@@ -90,6 +92,11 @@ export class AgentPool {
     await Promise.all(chosen.map((running) => this.stop(running)));
   }
 
+  /** Stops the processes that were started in a folder. */
+  async stopIn(cwd: string): Promise<void> {
+    await Promise.all([...this.alive].filter((running) => running.cwd === cwd).map((running) => this.stop(running)));
+  }
+
   private start(key: string, agentId: string, settings: AgentSettings, cwd: string): RunningAgent {
     const { protocolVersion, filesystem } = settings;
     const log = new ProtocolLog(agentId, this.log);
@@ -101,7 +108,14 @@ export class AgentPool {
       clientVersion: this.clientVersion,
       log,
     });
-    const running = { agentId, run, log, leases: 0, ended: new Emitter<Failure>() };
+    const running = {
+      agentId,
+      cwd: 'command' in settings ? cwd : undefined,
+      run,
+      log,
+      leases: 0,
+      ended: new Emitter<Failure>(),
+    };
     this.current.set(key, running);
     this.alive.add(running);
     run.ready.catch((error: unknown) => {

@@ -54,14 +54,15 @@ function finished(record: ReviewRecord, operation: Operation, done: readonly Wri
   const removals = new Map(marks.map(({ id, to }) => [id, to]));
   const writes = done.filter(({ before, after }) => !isSameVersion(before, after));
   const rest = <Item extends { path: string }>(items: Item[]): Item[] => items.filter(({ path }) => !paths.has(path));
-  const isReversible = writes.length > 0 && (!operation.reverses || operation.hasOverwritten === true);
+  const isReversible =
+    operation.kind !== 'apply' && writes.length > 0 && (!operation.reverses || operation.hasOverwritten === true);
   const operations = record.operations
     .map((other) =>
       other.id === operation.reverses ? { ...other, writes: rest(other.writes), marks: rest(other.marks) } : other,
     )
     .filter((other) => other.id !== operation.id && other.writes.length > 0);
   const untold = [
-    ...writes.map(({ path, before }) => ({ path, version: before })),
+    ...(operation.kind === 'apply' ? [] : writes).map(({ path, before }) => ({ path, version: before })),
     ...(record.untold[operation.chatId ?? ''] ?? []),
   ];
   return {

@@ -58,10 +58,11 @@ export interface RecordedTurn {
   changes?: Omit<TurnChanges, 'turnId'>;
 }
 
-/** An undo, a rewind or a redo. It is stored before any file is written. */
+/** An undo, a rewind, a redo or a worktree's changes. It is stored before any file is written. */
 export interface Operation {
   id: string;
-  kind: 'undo' | 'rewind';
+  /** An `apply` is not kept once it is finished, since its steps can be undone. */
+  kind: 'undo' | 'rewind' | 'apply';
   /** The chat that it was made in, and that chat's folders. Format 1 has neither. */
   chatId?: string;
   roots?: readonly string[];

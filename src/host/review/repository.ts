@@ -1,4 +1,4 @@
-// The user's own repositories. Only staging writes to one, or runs its filters.
+// The user's own repositories. Only staging and worktrees write to one, or run its filters.
 import { existsSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { findOnPath } from '../../acp/process/find-command';
@@ -13,9 +13,10 @@ const LOCATION_VARIABLE = /^GIT_(?:DIR|WORK_TREE|INDEX_FILE|COMMON_DIR|OBJECT_DI
 
 const MAX_REFLOG_ENTRIES = 100;
 
-export function userGit(program: string, cwd: string): Git {
+export function userGit(program: string, cwd: string, config: readonly string[] = []): Git {
   const env = Object.fromEntries(Object.entries(process.env).filter(([name]) => !LOCATION_VARIABLE.test(name)));
-  return new Git(program, cwd, ['--no-optional-locks', '-c', 'core.fsmonitor=false'], env);
+  const settings = ['core.fsmonitor=false', ...config].flatMap((setting) => ['-c', setting]);
+  return new Git(program, cwd, ['--no-optional-locks', ...settings], env);
 }
 
 export function repositoryRootOf(folder: string): string | undefined {

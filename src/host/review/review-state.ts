@@ -9,7 +9,7 @@ import { ChangeList, pendingEntries, type Entry, type ListedRow } from './change
 import { Commits } from './commits';
 import type { FileHistory } from './file-history';
 import type { OperationRequest, Operations, Target, UndoOutcome } from './operations';
-import { EMPTY_RECORD, type ReviewRecord } from './record';
+import { EMPTY_RECORD, type ReviewRecord, type StoredStep } from './record';
 import type { RecordFile } from './record-file';
 import type { ReviewStore } from './review-store';
 import type { Snapshots } from './snapshots';
@@ -26,6 +26,13 @@ export interface ReviewDependencies {
   documents: Pick<EditorPort, 'readText'>;
   getsSnapshots: (folder: string) => boolean;
   log: Log;
+}
+
+interface OperationPlan {
+  request: Omit<OperationRequest, 'chatId' | 'roots'>;
+  targets: AsyncIterable<Target> | Target[];
+  /** New steps, which are stored together with the operation. */
+  steps?: StoredStep[];
 }
 
 /** One chat's record of changes. Tasks on it run one at a time, and the chat shows the result of each. */
@@ -78,21 +85,18 @@ export class ReviewState {
   }
 
   /** Writes files in a way that can be reversed. `plan` gets the record as it is while no other window can change it. */
-  operate(
-    plan: (
-      record: ReviewRecord,
-      refusals: Refusals,
-    ) => Promise<{ request: Omit<OperationRequest, 'chatId' | 'roots'>; targets: AsyncIterable<Target> | Target[] }>,
-  ): Promise<UndoOutcome> {
+  operate(plan: (record: ReviewRecord, refusals: Refusals) => Promise<OperationPlan>): Promise<UndoOutcome> {
     return this.runWhileIdle(async () => {
       const { operations } = this.dependencies;
       const [file, refusals] = [await this.file, { conflicts: [], failures: [] } as Refusals];
       if ((await file.read()).operations.some(({ isUnfinished }) => isUnfinished)) await operations.recover(file);
       await this.keepCommitted();
       return file.change(async (record, save) => {
-        const { request, targets } = await plan(record, refusals);
-        const own = { ...request, chatId: this.model.fields.id, roots: this.roots };
-        const { paths, failures } = await operations.perform(file, [record, save], own, targets);
+        const { request, targets, steps = [] } = await plan(record, refusals);
+        const { id, worktree } = this.model.fields;
+        const own = { ...request, chatId: id, roots: worktree ? [...this.roots, worktree.source] : this.roots };
+        const extended = { ...record, steps: [...record.steps, ...steps] };
+        const { paths, failures } = await operations.perform(file, [extended, save], own, targets);
         return { paths, conflicts: refusals.conflicts, failures: [...refusals.failures, ...failures] };
       });
     });
@@ -163,7 +167,7 @@ export class ReviewState {
       files: this.rows.map(({ file }) => file),
       turns: turns.length > 0 ? turns : undefined,
       caveat: this.rows.length > 0 ? record.turns.at(-1)?.caveat : undefined,
-      undone: offered && { kind: offered.kind, count: offered.writes.length },
+      undone: offered && { kind: offered.kind === 'rewind' ? 'rewind' : 'undo', count: offered.writes.length },
     };
     if (JSON.stringify(review) !== JSON.stringify(this.model.fields.review)) this.model.set({ review });
   }

@@ -2,11 +2,12 @@ import type { AgentProfile } from '../../core/agents/profile';
 import type { TurnEnd, TurnStart } from '../../core/chat/turn';
 import type { Event } from '../../core/emitter';
 import { logError } from '../../core/log';
-import { shortPath } from '../../core/paths';
+import { segmentsBelow, shortPath } from '../../core/paths';
 import { isSame, reverseEdit, withEdits, type FileState } from '../../core/review/compare';
 import { hunksOf, keepLines, presentSteps, type FileHunk } from '../../core/review/steps';
 import type { ChangedFile } from '../../core/review/summary';
 import type { ChatModel } from '../chat/model';
+import { appliedSteps, type AppliedFile } from './applied-steps';
 import { isSameVersion, versionOf } from './blob-store';
 import { ChangeList, pendingEntries, rowsOf, type FileRow, type Inspection } from './change-list';
 import { withKept } from './commits';
@@ -14,6 +15,7 @@ import { readState } from './disk';
 import { FileRewinds } from './file-rewinds';
 import type { UndoOutcome } from './operations';
 import { isPending, type Operation, type ReviewRecord, type StoredStep } from './record';
+import { repositoryRootOf } from './repository';
 import { ReviewState, type ReviewDependencies } from './review-state';
 import { stageChanges, type Staged } from './stage';
 import { turnEntries, TurnRecording } from './turn-recording';
@@ -105,11 +107,13 @@ export class Review {
 
   /** For the next message: the files that undos and rewinds have left different from what the agent last saw. */
   async noteForAgent(): Promise<string | undefined> {
-    const { id, pathContext } = this.model.fields;
+    const { id, cwd, pathContext, worktree } = this.model.fields;
     const names: string[] = [];
     await this.markedTold;
     const record = await this.state.read().catch(logError(this.dependencies.log, "Reading a chat's changes"));
     for (const { path, version } of record?.untold[id] ?? []) {
+      // An agent in a worktree has never seen the workspace's files.
+      if (worktree && !segmentsBelow(repositoryRootOf(cwd) ?? cwd, path)) continue;
       const now = versionOf(await readState(path).catch(logError(this.dependencies.log, `Reading ${path}`)));
       if (!isSameVersion(now, version)) names.push(`${shortPath(path, pathContext)}${now ? '' : ' (now deleted)'}`);
     }
@@ -228,6 +232,14 @@ export class Review {
       });
     });
     return last && outcome;
+  }
+
+  /** Writes a worktree's changes to the workspace, where they are then pending. */
+  apply(files: readonly AppliedFile[]): Promise<UndoOutcome> {
+    return this.state.operate(async () => ({
+      request: { kind: 'apply' },
+      ...(await appliedSteps(files, this.dependencies.store.blobs)),
+    }));
   }
 
   /** Stages this chat's changes in each repository that has some. */

@@ -1,4 +1,4 @@
-// Stages a chat's changes, and nothing else. This is the only place that writes to the user's repository.
+// Stages a chat's changes, and nothing else. This is the only place that writes to the user's index.
 import { isSame, LINK_MODE, type FileState } from '../../core/review/compare';
 import { undoSteps, type Undoing } from '../../core/review/steps';
 import { rowsOf, wholeEntry, type ChangeList } from './change-list';

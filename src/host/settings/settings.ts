@@ -32,6 +32,8 @@ export interface Settings {
   defaultAgent: string;
   sendSkillsAsInstructions: boolean;
   editorTools: boolean;
+  /** Empty if there is none. */
+  worktreeSetupCommand: string;
   /** The folders in `skillet.skillFolders`, and the errors for its invalid entries. */
   libraries: { paths: string[]; problems: string[] };
   /** Not validated yet. */
@@ -126,12 +128,13 @@ export function readSettings(get: (key: string) => unknown, variables: Variables
       agents.set(id, { problem: errorMessage(error) });
     }
   }
-  const defaultAgent = get('defaultAgent');
+  const [defaultAgent, setupCommand] = [get('defaultAgent'), get('worktreeSetupCommand')];
   return {
     agents,
     defaultAgent: (typeof defaultAgent === 'string' && defaultAgent.trim()) || ([...agents.keys()][0] ?? DEMO_AGENT_ID),
     sendSkillsAsInstructions: get('sendSkillsAsInstructions') !== false,
     editorTools: get('editorTools') !== false,
+    worktreeSetupCommand: typeof setupCommand === 'string' ? setupCommand.trim() : '',
     libraries: readLibraries(get('skillFolders') ?? [], variables),
     mcpServers: get('mcpServers'),
   };

@@ -1,0 +1,44 @@
+import * as vscode from 'vscode';
+import { errorMessage } from '../../core/values';
+import type { Host } from '../../host/host';
+import type { Worktree, Worktrees } from '../../host/worktrees/worktrees';
+import { confirm, showProgress } from '../ports/notifications';
+import { listFiles } from '../review/undo-outcome';
+
+async function describeLoss(worktrees: Worktrees, worktree: Worktree): Promise<string> {
+  if (!worktrees.exists(worktree)) return 'Its folder no longer exists. Any commits on its branch will be lost.';
+  const isWorking = worktrees.chatsIn(worktree).some(({ state }) => state.fields.turn !== 'idle');
+  const changes = await worktrees.unapplied(worktree).then(
+    (paths) =>
+      paths.length > 0
+        ? `The changes to ${listFiles(paths)} were not applied, and will be lost.`
+        : 'It has no changes that the workspace does not have.',
+    (error: unknown) => `Its changes could not be read, and will be lost: ${errorMessage(error)}`,
+  );
+  return isWorking ? `The agent is still working. ${changes}` : changes;
+}
+
+/** Resolves to whether the user agreed. It always asks, because git cannot tell whether an ignored file matters. */
+export async function discardAfterAsking(
+  { worktrees }: Pick<Host, 'worktrees'>,
+  chosen: readonly Worktree[],
+): Promise<boolean> {
+  const [first] = chosen;
+  if (!first) return true;
+  const losses = await showProgress(
+    vscode.ProgressLocation.Window,
+    'Looking for changes that were not applied',
+    Promise.all(chosen.map((worktree) => describeLoss(worktrees, worktree))),
+  );
+  const [question, lines] =
+    chosen.length === 1
+      ? [`Discard the worktree and its branch ${first.branch}?`, losses]
+      : [
+          `Discard ${chosen.length} worktrees and their branches?`,
+          chosen.map(({ branch }, index) => `${branch}: ${losses[index]}`),
+        ];
+  if (!(await confirm(question, 'Discard', { detail: lines.join('\n') }))) return false;
+  for (const worktree of chosen)
+    await showProgress(vscode.ProgressLocation.Window, `Discarding ${worktree.branch}`, worktrees.remove(worktree));
+  return true;
+}

@@ -1,0 +1,82 @@
+// Git on one checkout. Nothing here changes its index, its HEAD or its files, or runs a hook.
+import { existsSync } from 'node:fs';
+import { cp, mkdtemp, rm } from 'node:fs/promises';
+import { devNull, tmpdir } from 'node:os';
+import { join, resolve } from 'node:path';
+import { findOnPath } from '../../acp/process/find-command';
+import { ignoreMissing } from '../fs/missing';
+import { nulSeparated, type Git } from '../review/git';
+import { userGit } from '../review/repository';
+
+export const SUBMODULE_MODE = '160000';
+const CONFIG = [
+  `core.hooksPath=${devNull}`,
+  'core.safecrlf=false',
+  'core.splitIndex=false',
+  'core.longpaths=true',
+  'checkout.workers=0',
+  'submodule.recurse=false',
+];
+const DEFAULT_IDENTITY = ['-c', 'user.name=Skillet', '-c', 'user.email=skillet@localhost'];
+
+export async function gitIn(folder: string): Promise<Git> {
+  const program = await findOnPath('git', folder, process.env);
+  if (!program) throw new Error('Worktrees need git, which was not found.');
+  return userGit(program, folder, CONFIG);
+}
+
+export async function withTemporaryFolder<Result>(task: (folder: string) => Promise<Result>): Promise<Result> {
+  const folder = await mkdtemp(join(tmpdir(), 'skillet-'));
+  return task(folder).finally(() => rm(folder, { recursive: true, force: true }));
+}
+
+/** `repositories` are the untracked ones inside it, which no tree can hold. */
+export function writeTree(
+  git: Git,
+  leftOut: readonly string[] = [],
+): Promise<{ tree: string; repositories: string[] }> {
+  return withTemporaryFolder(async (folder) => {
+    const env = { GIT_INDEX_FILE: join(folder, 'index') };
+    const addTracked = async (): Promise<void> => {
+      const index = resolve(git.cwd, await git.line(['rev-parse', '--git-path', 'index']));
+      // Git reads again each file that is as new as the index.
+      await cp(index, env.GIT_INDEX_FILE, { preserveTimestamps: true }).catch(ignoreMissing);
+      await git.run(['add', '--update'], { env });
+    };
+    const [others] = await Promise.all([git.run(['ls-files', '-z', '--others', '--exclude-standard']), addTracked()]);
+    // As bytes, since a name need not be UTF-8.
+    const names = others.toString('latin1').split('\0').slice(0, -1);
+    const files = names.filter((name) => !name.endsWith('/'));
+    const skipped = new Set(leftOut.map((name) => Buffer.from(name).toString('latin1')));
+    const input = Buffer.from(nulSeparated(files.filter((name) => !skipped.has(name))), 'latin1');
+    if (input.length > 0)
+      await git.run(['update-index', '-z', '--add', '--remove', '--replace', '--stdin'], { env, input });
+    return {
+      tree: await git.line(['write-tree'], { env }),
+      repositories: names.filter((name) => name.endsWith('/')).map((name) => Buffer.from(name, 'latin1').toString()),
+    };
+  });
+}
+
+/** Resolves to the parent's own id if that has this tree. */
+export async function commitTree(git: Git, tree: string, parent: string, message: string): Promise<string> {
+  const [commit = '', parentTree] = (await git.line(['rev-parse', parent, `${parent}^{tree}`])).split('\n');
+  if (tree === parentTree) return commit;
+  const identity = await git.lineIfAny(['config', '--get-regexp', '^user[.](name|email)$']);
+  const options = identity?.includes('user.name') && identity.includes('user.email') ? [] : DEFAULT_IDENTITY;
+  return git.line([...options, 'commit-tree', '--no-gpg-sign', '-p', commit, tree], { input: message });
+}
+
+/** The submodules that are checked out, each with a final slash. */
+export async function submodulesOf(git: Git): Promise<string[]> {
+  if (!existsSync(join(git.cwd, '.gitmodules'))) return [];
+  const names = (await git.fields(['ls-files', '-z', '--stage']))
+    .filter((line) => line.startsWith(SUBMODULE_MODE))
+    .map((line) => `${line.slice(line.indexOf('\t') + 1)}/`);
+  return [...new Set(names)].filter((name) => existsSync(join(git.cwd, name, '.git')));
+}
+
+/** Keeps the base and the applied versions from git's garbage collection, whatever the agent does to the branch. */
+export function refOf(id: string): string {
+  return `refs/skillet/${id}`;
+}

@@ -1,0 +1,91 @@
+// The ignored files that a worktree gets: those in `.worktreeinclude`, and the project's skills.
+import { constants } from 'node:fs';
+import { copyFile, lstat, mkdir, readdir, readFile, readlink, symlink, writeFile } from 'node:fs/promises';
+import { dirname, join, posix, relative, resolve } from 'node:path';
+import { segmentsBelow } from '../../core/paths';
+import { errorMessage } from '../../core/values';
+import { decodeText } from '../fs/decode-text';
+import { ignoreMissing } from '../fs/missing';
+import { nulSeparated, type Git } from '../review/git';
+import { inBatches } from '../review/turn-observer';
+import { withTemporaryFolder } from './checkout';
+import type { WorktreeRecord } from './record';
+
+const INCLUDE_FILE = '.worktreeinclude';
+
+async function includedFiles(git: Git): Promise<string[]> {
+  const bytes = await readFile(join(git.cwd, INCLUDE_FILE))
+    .catch(ignoreMissing)
+    .catch((error: unknown) => {
+      throw new Error(`${INCLUDE_FILE} cannot be read: ${errorMessage(error)}.`);
+    });
+  if (!bytes) return [];
+  const matching = await withTemporaryFolder(async (folder) => {
+    const patterns = join(folder, 'patterns');
+    await writeFile(patterns, decodeText(bytes));
+    return git.fields(['ls-files', '-z', '--others', '--ignored', `--exclude-from=${patterns}`]);
+  });
+  const input = nulSeparated(matching.map((name) => `./${name}`));
+  const ignored = input && (await git.lineIfAny(['check-ignore', '-z', '--stdin'], { input }));
+  return (ignored ?? '').split('\0').flatMap((name) => name.slice('./'.length) || []);
+}
+
+/** `skillFolders` are relative to the checkout. A link may stand for one of them, or for the folder above it. */
+export async function filesToCopy(git: Git, skillFolders: readonly string[]): Promise<string[]> {
+  const links: string[] = [];
+  for (const parent of new Set(skillFolders.map(dirname)))
+    if ((await lstat(join(git.cwd, parent)).catch(ignoreMissing))?.isSymbolicLink()) links.push(parent);
+  const listIgnored = ['--literal-pathspecs', 'ls-files', '-z', '--others', '--ignored', '--exclude-standard'];
+  const lists = await Promise.all([includedFiles(git), git.fields([...listIgnored, '--', ...skillFolders, ...links])]);
+  return [...new Set(lists.flat())];
+}
+
+function listFile({ path }: WorktreeRecord): string {
+  return `${path}.copied`;
+}
+
+async function stamp(path: string): Promise<string> {
+  const stats = await lstat(path).catch(ignoreMissing);
+  return stats ? `${stats.size} ${stats.mtimeMs}` : '';
+}
+
+/** A link into the source leads to the same place in the worktree, and any other keeps its destination. */
+async function copyLink(name: string, { sourceRoot, path }: WorktreeRecord): Promise<void> {
+  const destination = resolve(sourceRoot, dirname(name), await readlink(join(sourceRoot, name)));
+  const inside = segmentsBelow(sourceRoot, destination);
+  await symlink(inside ? relative(join(path, dirname(name)), join(path, ...inside)) : destination, join(path, name));
+}
+
+export async function copyFiles(names: readonly string[], record: WorktreeRecord): Promise<void> {
+  const copied: [string, string][] = [];
+  const copy = async (name: string): Promise<void> => {
+    const [from, to] = [join(record.sourceRoot, name), join(record.path, name)];
+    const stats = await lstat(from);
+    await mkdir(dirname(to), { recursive: true });
+    // Git lists a nested repository, such as a skill that was cloned, without its files.
+    if (stats.isDirectory()) {
+      const inner = (await readdir(from)).filter((entry) => entry !== '.git');
+      for (const entry of inner) await copy(posix.join(name, entry));
+      return;
+    }
+    if (stats.isSymbolicLink()) await copyLink(name, record);
+    else if (stats.isFile()) await copyFile(from, to, constants.COPYFILE_FICLONE);
+    copied.push([name, await stamp(to)]);
+  };
+  for (const batch of inBatches(names)) {
+    const results = await Promise.allSettled(batch.map((name) => copy(name).catch(ignoreMissing)));
+    for (const result of results) if (result.status === 'rejected') throw result.reason;
+  }
+  await writeFile(listFile(record), JSON.stringify(copied));
+}
+
+/** `edited` has those that have changed in the worktree since. */
+export async function copiedFiles(record: WorktreeRecord): Promise<{ all: string[]; edited: string[] }> {
+  const text = await readFile(listFile(record), 'utf8').catch(ignoreMissing);
+  const [copied, edited] = [JSON.parse(text ?? '[]') as [string, string][], [] as string[]];
+  for (const batch of inBatches(copied))
+    await Promise.all(
+      batch.map(async ([name, first]) => (await stamp(join(record.path, name))) === first || edited.push(name)),
+    );
+  return { all: copied.map(([name]) => name), edited };
+}

@@ -1,0 +1,30 @@
+import { existsSync } from 'node:fs';
+import { rm } from 'node:fs/promises';
+import { basename } from 'node:path';
+import { applySetting } from '../skills/apply-setting';
+import { gitIn, refOf } from './checkout';
+import type { WorktreeRecord, WorktreeRecords } from './record';
+
+/** Any part may be missing already. The record goes last, so that a removal that fails can be repeated. */
+export async function deleteWorktree(
+  records: WorktreeRecords,
+  { id, path, branch, gitFolder, trustEntries }: WorktreeRecord,
+  { keepsBranch = false } = {},
+): Promise<void> {
+  await rm(records.folderOf(id), { recursive: true, force: true, maxRetries: 3 });
+  if (existsSync(gitFolder)) {
+    const git = await gitIn(gitFolder);
+    const run = (...args: string[]): Promise<string> => git.line(['--git-dir=.', ...args]);
+    const listed = (await run('worktree', 'list', '--porcelain')).split('\n\n');
+    // `git worktree prune` would also forget the user's own worktrees on a disk that is not connected.
+    const own = listed.find((entry) => entry.split('\n')[0]?.endsWith(`/${id}/${basename(path)}`));
+    if (own) await run('worktree', 'remove', '--force', '--force', own.slice('worktree '.length, own.indexOf('\n')));
+    const isCheckedOut = listed.some(
+      (entry) => entry !== own && entry.split('\n').includes(`branch refs/heads/${branch}`),
+    );
+    const refs = keepsBranch || isCheckedOut ? [refOf(id)] : [refOf(id), `refs/heads/${branch}`];
+    for (const ref of refs) if (await run('for-each-ref', ref)) await run('update-ref', '-d', ref);
+  }
+  for (const { file, keys } of trustEntries) if (existsSync(file)) await applySetting(file, { keys, value: undefined });
+  await records.delete(id);
+}
