@@ -1,13 +1,17 @@
 // All messages to and from the extension host go through this file.
 import type { ChatAction, HostMessage, ViewMessage } from '../src/core/chat/view';
+import type { ComparisonAction } from '../src/core/compare/view';
 
-declare function acquireVsCodeApi(): { postMessage(message: ViewMessage): void; setState(state: unknown): void };
+type PageMessage = ViewMessage | { type: 'comparisonAction'; action: ComparisonAction };
+
+declare function acquireVsCodeApi(): { postMessage(message: PageMessage): void; setState(state: unknown): void };
 
 type Listener = (message: HostMessage, bytes: number) => void;
 
 const api = acquireVsCodeApi();
 const listeners: Listener[] = [];
 let shownChatId = '';
+let targetChatId: string | undefined;
 
 window.addEventListener('message', (event: MessageEvent<Uint8Array>) => {
   const data = JSON.parse(new TextDecoder().decode(event.data)) as HostMessage;
@@ -16,6 +20,7 @@ window.addEventListener('message', (event: MessageEvent<Uint8Array>) => {
     // An editor tab is restored from this after a reload.
     api.setState({ chatId: shownChatId });
   }
+  if (data.type === 'comparison') api.setState({ comparisonId: data.overview.id });
   for (const listener of listeners) listener(data, event.data.length);
 });
 
@@ -31,6 +36,15 @@ export function requestSnapshot(): void {
   api.postMessage({ type: 'ready' });
 }
 
-export function act(action: ChatAction, chatId = shownChatId): void {
+/** For a page with several chats: the one that actions go to from now on. */
+export function setActionTarget(chatId: string): void {
+  targetChatId = chatId;
+}
+
+export function actOnComparison(action: ComparisonAction): void {
+  api.postMessage({ type: 'comparisonAction', action });
+}
+
+export function act(action: ChatAction, chatId = targetChatId ?? shownChatId): void {
   api.postMessage({ type: 'action', chatId, action });
 }

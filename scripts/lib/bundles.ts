@@ -58,7 +58,11 @@ export function bundles(mode: 'release' | 'profile' | 'debug'): BuildOptions[] {
     { ...node, entryPoints: { cli: 'src/cli/main.ts' }, banner: { js: '#!/usr/bin/env node' } },
     {
       ...webview,
-      entryPoints: { main: 'webview/main.ts', languages: 'webview/markdown/languages.ts' },
+      entryPoints: {
+        main: 'webview/main.ts',
+        compare: 'webview/compare/main.ts',
+        languages: 'webview/markdown/languages.ts',
+      },
       plugins: [lazyBundles],
       // Inline, so that no icon appears later than its text.
       loader: { '.ttf': 'dataurl' },

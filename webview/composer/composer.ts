@@ -148,7 +148,7 @@ export class Composer extends PageElement implements EditorOwner, PickerOwner {
       return;
     }
     if (newInsertions === 1 && insertion.removedCommentId) this.editor?.removeComment(insertion.removedCommentId);
-    if (newInsertions > 1) this.editor?.replaceAll(draft);
+    if (newInsertions > 1 || (newInsertions === 1 && insertion.at === 'all')) this.editor?.replaceAll(draft);
     else if (newInsertions === 1 && insertion.at === 'top') this.editor?.insertAtTop(insertion.parts);
     else if (newInsertions === 1) this.editor?.insert(insertion.parts);
   }

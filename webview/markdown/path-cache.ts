@@ -52,6 +52,10 @@ export class PathCache {
           (patch.fields.turn === 'idle' || patch.fields.review || patch.fields.filesystem || patch.fields.pathContext),
       );
       if (mayChangePaths) this.refresh();
+    } else if (message.type === 'comparison') {
+      this.chatId = message.overview.id;
+    } else if (message.type === 'candidate') {
+      if (message.summary.reply) this.refresh();
     } else if (message.type === 'pathKinds' && message.chatId === this.chatId) {
       const changed = new Map(message.kinds.filter(([path, kind]) => this.kinds.get(path) !== kind));
       for (const [path, kind] of changed) this.kinds.set(path, kind);

@@ -11,6 +11,10 @@ export function formatDuration(milliseconds: number): string {
   return `${Math.floor(seconds / 3600)} h ${Math.floor(seconds / 60) % 60} min`;
 }
 
+export function formatTokens(count: number): string {
+  return COMPACT.format(count).replace('K', 'k');
+}
+
 export function formatCost({ amount, currency }: Cost): string {
   return `${amount.toFixed(amount < 0.01 ? 4 : 2)} ${currency}`;
 }
@@ -20,7 +24,7 @@ export function turnFacts({ agentTitle, model, durationMs, tokens, cost }: TurnR
     agentTitle,
     model,
     durationMs === undefined ? undefined : formatDuration(durationMs),
-    tokens === undefined ? undefined : `${COMPACT.format(tokens).replace('K', 'k')} tokens`,
+    tokens === undefined ? undefined : `${formatTokens(tokens)} tokens`,
     cost && formatCost(cost),
   ].filter((fact) => fact !== undefined);
 }

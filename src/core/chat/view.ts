@@ -1,4 +1,5 @@
 // The messages between the extension host and a chat's webview.
+import type { ComparisonMessage } from '../compare/view';
 import type { Attachment, Draft, SkillChip } from './draft';
 import type { Patch } from './patches';
 import type { ChatSnapshot } from './state';
@@ -34,6 +35,7 @@ export type FocusTarget = 'composer' | 'find' | 'request';
 export type PathKind = 'file' | 'folder' | 'missing' | 'remote';
 
 export type HostMessage =
+  | ComparisonMessage
   | { type: 'snapshot'; serial: number; chat: ChatSnapshot }
   | { type: 'patches'; serial: number; patches: Patch[] }
   | { type: 'tabs'; tabs: ChatTab[] }

@@ -12,7 +12,12 @@ export function tabIcon(extensionUri: vscode.Uri): vscode.WebviewPanel['iconPath
 }
 
 /** The page may run our scripts and styles and show embedded media. It can reach nothing else. */
-export function loadPage(webview: vscode.Webview, extensionUri: vscode.Uri, root = 'skillet-app'): Page {
+export function loadPage(
+  webview: vscode.Webview,
+  extensionUri: vscode.Uri,
+  root = 'skillet-app',
+  bundle = 'main',
+): Page {
   const page = { webview, isReady: false };
   webview.onDidReceiveMessage(() => (page.isReady = true));
   const folder = vscode.Uri.joinPath(extensionUri, 'dist', 'webview');
@@ -21,6 +26,9 @@ export function loadPage(webview: vscode.Webview, extensionUri: vscode.Uri, root
   // The toolkit probes for `:focus-visible` with an empty style element, and gives it the nonce in `csp-nonce`.
   const nonce = crypto.randomUUID();
   const policy = `default-src 'none'; script-src ${source}; style-src ${source} 'nonce-${nonce}'; font-src data:; img-src data:; media-src data:`;
+  const styles = [...new Set(['main', bundle])].map(
+    (name) => `<link rel="stylesheet" href="${assetUrl(`${name}.css`)}" />`,
+  );
   webview.options = { enableScripts: true, localResourceRoots: [folder] };
   webview.html = `<!doctype html>
 <html lang="en">
@@ -30,11 +38,11 @@ export function loadPage(webview: vscode.Webview, extensionUri: vscode.Uri, root
     <meta property="csp-nonce" content="${nonce}" />
     <meta name="viewport" content="width=device-width, initial-scale=1" />
     <title>Skillet</title>
-    <link rel="stylesheet" href="${assetUrl('main.css')}" />
+    ${styles.join('')}
   </head>
   <body>
     <${root}></${root}>
-    <script type="module" src="${assetUrl('main.js')}"></script>
+    <script type="module" src="${assetUrl(`${bundle}.js`)}"></script>
   </body>
 </html>`;
   return page;

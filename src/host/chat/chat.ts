@@ -289,6 +289,10 @@ export class Chat {
     this.model.setDraft(draft);
   }
 
+  clearDraft(): void {
+    this.model.clearDraft();
+  }
+
   insertIntoDraft(parts: Draft, at: 'top' | 'cursor'): void {
     this.model.insertIntoDraft(parts, at);
   }

@@ -55,6 +55,11 @@ export class ChatModel extends ChatState {
     this.set({ draft, ...(draftText(draft) !== draftText(this.fields.draft) && { sendError: undefined }) });
   }
 
+  /** Also in a composer that shows it, which `setDraft` does not reach. */
+  clearDraft(): void {
+    this.set({ draft: [], insertion: { serial: this.fields.insertion.serial + 1, parts: [], at: 'all' } });
+  }
+
   insertIntoDraft(parts: Draft, at: 'top' | 'cursor'): void {
     const { draft, insertion, editedId } = this.fields;
     this.set({
