@@ -4,6 +4,7 @@ import {
   CHAT_PANEL,
   CHAT_VIEW,
   COMMANDS,
+  COMPARISON_PANEL,
   REVIEW_SCHEME,
   SIDEBAR_COMMANDS,
   SKILL_FILES,
@@ -52,6 +53,9 @@ export async function activate(context: vscode.ExtensionContext): Promise<void> 
     ),
     vscode.window.registerWebviewPanelSerializer(CHAT_PANEL, {
       deserializeWebviewPanel: async (panel, state) => (await skillet()).views.restorePanel(panel, state),
+    }),
+    vscode.window.registerWebviewPanelSerializer(COMPARISON_PANEL, {
+      deserializeWebviewPanel: async (panel, state) => (await skillet()).compare.restorePanel(panel, state),
     }),
     vscode.window.registerTreeDataProvider<SkillNode>(SKILLS_VIEW, {
       onDidChangeTreeData: skillsChanged.event,

@@ -1,6 +1,7 @@
 // The ids that package.json contributes. Users' settings and key bindings depend on them.
 export const CHAT_VIEW = 'skillet.chat';
 export const CHAT_PANEL = 'skillet.chatPanel';
+export const COMPARISON_PANEL = 'skillet.comparison';
 export const SKILLS_VIEW = 'skillet.skills';
 export const REVIEW_SCHEME = 'skillet-review';
 /** Matched by file name, because the language id is `skill` or `markdown` depending on the VS Code version. */
@@ -80,13 +81,22 @@ const REVIEW_COMMANDS = [
   'deleteComment',
 ] as const;
 
-export const COMMANDS = [...CHAT_COMMANDS, ...AGENT_COMMANDS, ...SKILL_COMMANDS, ...REVIEW_COMMANDS];
+const COMPARE_COMMANDS = ['compareAgents', 'showComparison'] as const;
+
+export const COMMANDS = [
+  ...CHAT_COMMANDS,
+  ...AGENT_COMMANDS,
+  ...SKILL_COMMANDS,
+  ...REVIEW_COMMANDS,
+  ...COMPARE_COMMANDS,
+];
 
 /** A view's menu passes no arguments, so the sidebar has its own `skillet.sidebar.<name>` for each that acts on a chat. */
 export const SIDEBAR_COMMANDS: readonly (typeof COMMANDS)[number][] = [
   'newChat',
   'showHistory',
   'findInChat',
+  'compareAgents',
   'openInEditor',
   'renameChat',
   'forkChat',
@@ -104,4 +114,5 @@ type Handlers<Names extends readonly string[]> = Record<Names[number], (...args:
 export type ChatHandlers = Handlers<typeof CHAT_COMMANDS>;
 export type AgentHandlers = Handlers<typeof AGENT_COMMANDS>;
 export type SkillHandlers = Handlers<typeof SKILL_COMMANDS>;
+export type CompareHandlers = Handlers<typeof COMPARE_COMMANDS>;
 export type ReviewHandlers = Handlers<typeof REVIEW_COMMANDS>;

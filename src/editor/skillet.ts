@@ -20,7 +20,15 @@ import { Mentions } from './chat/mentions';
 import { PlanEditors } from './chat/plan-editors';
 import { RequestDiffs } from './chat/request-diffs';
 import { Views } from './chat/views';
-import { SKILL_FILES, type AgentHandlers, type ChatHandlers, type ReviewHandlers, type SkillHandlers } from './names';
+import { CompareController } from './compare/compare-controller';
+import {
+  SKILL_FILES,
+  type AgentHandlers,
+  type ChatHandlers,
+  type CompareHandlers,
+  type ReviewHandlers,
+  type SkillHandlers,
+} from './names';
 import { bundledProgram } from './ports/bundled-program';
 import { createEditorPort } from './ports/editor-port';
 import { reportError } from './ports/notifications';
@@ -44,7 +52,8 @@ const PRUNE_DELAY_MS = 60_000;
 export interface Skillet {
   views: Views;
   skillsView: SkillsView;
-  commands: ChatHandlers & AgentHandlers & SkillHandlers & ReviewHandlers;
+  compare: CompareController;
+  commands: ChatHandlers & AgentHandlers & SkillHandlers & ReviewHandlers & CompareHandlers;
   /** Starts the code lenses and the language server for `SKILL.md` files. */
   startAuthoring(): Promise<void>;
   shutDown(): Promise<void>;
@@ -121,12 +130,16 @@ export async function createSkillet(
   );
   refresh();
   await views.restore(reportError);
+  await host.comparisons.restore().catch(reportError);
+  const compare = new CompareController(context.extensionUri, host, views, sources, virtualDocuments);
   setTimeout(() => void host.prune().catch(logError(log, 'Removing expired data')), PRUNE_DELAY_MS);
 
   return {
     views,
     skillsView: new SkillsView(views, host),
+    compare,
     commands: {
+      ...compare.commands,
       ...createChatCommands(host, views, chatCommands, requestDiffs, channel),
       ...createAgentCommands({ context, host, views, chatCommands, secrets }),
       ...createSkillCommands(views, host, fixes),

@@ -10,6 +10,7 @@ import { AuditLog } from './chat/audit-log';
 import type { Chat } from './chat/chat';
 import { Chats } from './chat/chats';
 import { sessionSetup } from './chat/session-setup';
+import { Comparisons } from './compare/comparisons';
 import type { EditorPort, Memento } from './editor-port';
 import { headlessEditor } from './fs/headless-editor';
 import { AttachmentStore } from './history/attachment-store';
@@ -55,6 +56,7 @@ export interface Host {
   readonly home: string;
   readonly editor: EditorPort;
   readonly chats: Chats;
+  readonly comparisons: Comparisons;
   readonly history: ChatStore;
   readonly attachments: AttachmentStore;
   readonly agents: AgentPool;
@@ -153,6 +155,14 @@ export function createHost(options: HostOptions): Host {
     log,
   });
 
+  const comparisons = new Comparisons(join(workspaceStorage, 'comparisons'), {
+    chats,
+    history,
+    worktrees,
+    isTrusted: () => editor.isTrusted(),
+    log,
+  });
+
   const followSkills = async (): Promise<void> => {
     if (!editor.isTrusted()) return;
     const { paths } = settings().libraries;
@@ -165,6 +175,7 @@ export function createHost(options: HostOptions): Host {
     home,
     editor,
     chats,
+    comparisons,
     history,
     attachments,
     agents,
@@ -192,7 +203,7 @@ export function createHost(options: HostOptions): Host {
       await Promise.all([snapshots.prune(), reviews.prune(chatExists), history.prune(chatExists)]);
     },
     async shutDown() {
-      await Promise.all([chats.shutDown(), worktrees.shutDown(), recovered]);
+      await Promise.all([comparisons.shutDown(), chats.shutDown(), worktrees.shutDown(), recovered]);
       skills.dispose();
     },
   };

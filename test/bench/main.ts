@@ -4,6 +4,7 @@ import { cpus } from 'node:os';
 import { join } from 'node:path';
 import { setTimeout as delay } from 'node:timers/promises';
 import { ROOT, VSIX } from '../../scripts/lib/project';
+import { timeComparison } from './compare';
 import { median, Rig, WATCH_FOR_BOX } from './rig';
 import { makeFiles, timeReview } from './review';
 
@@ -70,6 +71,9 @@ async function processCount() {
   for (const member of family) family.push(...parents.filter(([, parent]) => parent === member).map(([pid]) => pid));
   return family.length;
 }
+
+const retyping = (word) =>
+  Array.from({ length: 3 }, () => [...word.split(''), ...word.split('').map(() => 'Backspace')]).flat();
 
 const PARTS = {
   async activation() {
@@ -146,8 +150,6 @@ const PARTS = {
     const folder = join(rig.editor.profile.folder, 'large');
     makeFiles(folder, 50_000);
     await rig.load(folder);
-    const retyping = (word) =>
-      Array.from({ length: 3 }, () => [...word.split(''), ...word.split('').map(() => 'Backspace')]).flat();
     for (const version of VERSIONS) {
       const page = await rig.fresh('skillet', version);
       await rig.play('skillet', version, 'chunks 1');
@@ -183,6 +185,12 @@ const PARTS = {
       );
       row(`v${version}: a key during that stream, against an idle key`, busy, idle, 'ms', 3);
     }
+  },
+
+  async compare() {
+    const { busy, idle } = await timeComparison(rig, retyping('service'));
+    row('A key in a comparison of four streams, against an idle key', busy.inPage, idle.inPage, 'ms', 3);
+    row("The same in the sidebar's message box", busy.inSidebar, idle.inSidebar, 'ms', 3);
   },
 
   async growth() {
@@ -251,8 +259,8 @@ try {
   console.log('| Work | Skillet | Baseline | Ratio | Target |\n| - | -: | -: | -: | -: |');
   for (const name of chosen) {
     await rig.load();
-    // These two load new windows, and so new extension hosts.
-    const isProfiled = process.env.BENCH_PROFILE && name !== 'activation' && name !== 'typing';
+    // These load new windows, and so new extension hosts.
+    const isProfiled = process.env.BENCH_PROFILE && !['activation', 'typing', 'compare'].includes(name);
     await (isProfiled ? rig.profiled(join(ROOT, 'test-results', name), PARTS[name]) : PARTS[name]());
   }
   console.log(`\n${misses} targets missed`);

@@ -77,12 +77,7 @@ export class Rig {
   static async start() {
     const rig = new Rig();
     await once(rig.server.listen(0, '127.0.0.1'), 'listening');
-    const agents = Object.fromEntries(
-      [1, 2].map((version) => [
-        `v${version}`,
-        { command: process.execPath, args: [join(HERE, 'agent.mjs'), `${version}`] },
-      ]),
-    );
+    const agents = { v1: rig.agent(1), v2: rig.agent(2) };
     rig.editor = await Editor.start(
       { 'skillet.agents': agents },
       { env: { BENCH_PORT: String((rig.server.address() as any).port) } },
@@ -101,6 +96,10 @@ export class Rig {
     });
     writeFileSync(index, JSON.stringify([...JSON.parse(readFileSync(index, 'utf8')), ...added]));
     return rig;
+  }
+
+  agent(version: number) {
+    return { command: process.execPath, args: [join(HERE, 'agent.mjs'), `${version}`] };
   }
 
   /** A new window, in which neither extension has been activated. */
