@@ -130,3 +130,39 @@ test.each(AGENTS)(
   },
   240_000,
 );
+
+test('a task that hits a rate limit on Claude continues on Codex with one click, and goes back', async () => {
+  const path = write(editor.workspace, 'handed.txt', 'old\n');
+  const chat = await editor.freshChat('claude');
+  await chat.pick('$for-cl', 'for-claude');
+  await chat.send(
+    `for the MARIGOLD task. ${model.cue({ after: { edit: path, from: 'old', to: 'new' }, status: 429 })}`,
+  );
+  await chat.permission.getByRole('button').filter({ hasText: /^Yes/ }).first().click({ timeout: 90_000 });
+  await chat.button('Continue with codex').waitFor({ timeout: 90_000 });
+  await editor.page.screenshot({ path: 'test-results/limit.png' });
+  model.forgetCues();
+  await chat.button('Continue with codex').click();
+  const divider = chat.log.getByRole('group', { name: 'Continued with codex' });
+  await divider.getByText('1 changed file').waitFor();
+  await divider.getByRole('link', { name: 'Preview' }).click();
+  await editor.shows(/MARIGOLD.*handed\.txt.\(modified/);
+  await editor.page.screenshot({ path: 'test-results/handover.png' });
+  await chat.button('Continue the Task').click();
+  await chat.reply(MODEL_REPLY, 90_000);
+  expect(
+    model.sawAmong(['MARIGOLD', 'BODY_FOR-CLAUDE', 'handed.txt (modified', 'You are a coding agent']),
+  ).toHaveLength(4);
+  await chat.frame.locator('.review').getByText('handed.txt').waitFor();
+
+  await chat.button('Agent: codex').click();
+  await editor.page.screenshot({ path: 'test-results/handover-picker.png' });
+  await editor.choose('Continue with claude');
+  await chat.waitForFocus();
+  await chat.send('And ZINNIA?');
+  await expect.poll(() => model.timesSeen('ZINNIA'), { timeout: 60_000 }).toBe(1);
+  await chat.button('Stop').waitFor({ state: 'detached' });
+  expect([model.timesSeen('for the MARIGOLD task'), model.timesSeen('Assistant (codex)')]).toEqual([1, 1]);
+  await editor.page.screenshot({ path: 'test-results/handover-back.png' });
+  expect(editor.errors).toEqual([]);
+}, 240_000);

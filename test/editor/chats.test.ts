@@ -157,7 +157,7 @@ test("history merges the agent's sessions, searches content, and chats can be re
     return response;
   };
   await editor.command('Skillet: Show History');
-  await editor.choose('More from one');
+  await editor.quickPick.getByText('From the terminal').waitFor();
   expect(await editor.quickPick.innerText()).not.toContain('(fork)');
   await editor.choose('From the terminal');
   await chat.log.getByText('Earlier').waitFor();

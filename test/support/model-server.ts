@@ -17,7 +17,7 @@ export type Act =
   | { steps: string[] }
   | { plan: string }
   | { dawdle: true }
-  | { status: number };
+  | { status: number; after?: Act };
 
 const SHELL_TOOLS = ['Bash', 'bash', 'run_shell_command', 'exec_command', 'shell_command'];
 const WRITE_TOOLS = ['Write', 'write', 'write_file', 'create'];
@@ -242,6 +242,10 @@ export class ModelServer {
     return words;
   }
 
+  forgetCues() {
+    this.cues.clear();
+  }
+
   /** Those of the texts that the last turn's request held. */
   sawAmong(texts: string[]) {
     return texts.filter((text) => this.requests.at(-1)?.includes(text));
@@ -271,17 +275,22 @@ export class ModelServer {
     const tools = toolsIn([body.tools, Array.isArray(body.input) ? body.input : []]);
     // Side requests carry no shell tool.
     const isTurn = api in STREAMS && tools.some(({ name }) => SHELL_TOOLS.includes(name));
-    const [cue, act]: any = (isTurn && [...this.cues].find(([words]) => raw.includes(words))) || [];
+    const [cue, whole]: any = (isTurn && [...this.cues].find(([words]) => raw.includes(words))) || [];
+    const act = whole?.after ?? whole;
     if (isTurn) this.requests.push(raw);
     const call = toolCall(act, tools, raw);
-    if (!act?.status && !(act?.isPreparing && call)) this.cues.delete(cue);
+    const isDone = !act?.status && !(act?.isPreparing && call);
+    if (isDone && whole?.after) delete whole.after;
+    else if (isDone) this.cues.delete(cue);
 
     if (act?.status || !(api in STREAMS) || !(body.stream ?? api.startsWith('stream'))) {
-      const error = {
-        type: 'error',
-        error: { type: 'authentication_error', code: act?.status, message: 'invalid api key' },
-      };
-      response.writeHead(act?.status ?? 200, { 'content-type': 'application/json' });
+      const [type, message] =
+        act?.status === 429
+          ? ['rate_limit_error', 'The rate limit is reached']
+          : ['authentication_error', 'invalid api key'];
+      const error = { type: 'error', error: { type, code: act?.status, message } };
+      const retry = act?.status === 429 && { 'x-should-retry': 'false' };
+      response.writeHead(act?.status ?? 200, { 'content-type': 'application/json', ...retry });
       return response.end(JSON.stringify(act?.status ? error : plainAnswer(id, body.model)));
     }
     async function* words() {
