@@ -14,14 +14,12 @@ interface ChatMemory {
   /** Undefined while the transcript follows its end. */
   scroll?: { start: Position; top: number };
   request?: RequestInput;
-  /** The files that the user does not want sent as the editor's context. */
-  leftOutFiles: Set<string>;
 }
 
 const memories = new Map<string, ChatMemory>();
 
 export function memoryOf(chatId: string): ChatMemory {
-  const memory = memories.get(chatId) ?? { folds: new Map(), leftOutFiles: new Set() };
+  const memory = memories.get(chatId) ?? { folds: new Map() };
   memories.set(chatId, memory);
   return memory;
 }

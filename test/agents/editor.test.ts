@@ -138,7 +138,7 @@ test('a task that hits a rate limit on Claude continues on Codex with one click,
   await chat.send(
     `for the MARIGOLD task. ${model.cue({ after: { edit: path, from: 'old', to: 'new' }, status: 429 })}`,
   );
-  await chat.permission.getByRole('button').filter({ hasText: /^Yes/ }).first().click({ timeout: 90_000 });
+  await chat.button('Yes').click({ timeout: 90_000 });
   await chat.button('Continue with codex').waitFor({ timeout: 90_000 });
   await editor.page.screenshot({ path: 'test-results/limit.png' });
   model.forgetCues();

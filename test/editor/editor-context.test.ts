@@ -131,7 +131,7 @@ test("a terminal's selection can be asked about, and @ offers its output, git, t
       expect.stringContaining(part),
     ),
   );
-  expect(await editor.clipboard()).toBe('Mine');
+  expect([await editor.clipboard(), await chat.focused()]).toEqual(['Mine', 'Message']);
   await editor.command('Terminal: Kill All Terminals');
 });
 

@@ -105,11 +105,11 @@ test('a number answers a request that has focus, and is text in the message box 
   const { agent, chat, answers, keyboard } = await asking('agent', command);
   await keyboard.type('1');
   await focusRequest();
-  await keyboard.type('Only 1 folder');
+  await keyboard.type('2 are wrong, and only 1 is right');
   expect([await chat.draft(), answers]).toEqual(['1', []]);
   await keyboard.press('Enter');
   await chat.reply('Next.');
-  expect([answers, shown(agent.prompts.at(-1))]).toEqual([['no'], 'Only 1 folder']);
+  expect([answers, shown(agent.prompts.at(-1))]).toEqual([['no'], '2 are wrong, and only 1 is right']);
 
   await chat.waitForFocus();
   await keyboard.press('Backspace');

@@ -71,3 +71,12 @@ test('a commit is listed and read with its message and patch, and a folder witho
   ]);
   await expect(uncommittedChanges(tempFolder())).rejects.toThrow('is not in a git repository');
 });
+
+test('a committed file with a name for secrets is left out of the changes and of a commit', async () => {
+  const folder = repository({ 'sub/.env': 'OLD_SECRET', 'a.txt': 'old' });
+  commit(folder, 'First');
+  for (const name of ['sub/.env', 'a.txt']) write(folder, name, `NEW ${name}`);
+  const [changes, first] = [await uncommittedChanges(folder), await commitText(folder, 'HEAD')];
+  expect([changes.match(/NEW .*/g), first.match(/OLD_SECRET|\+old/g)]).toEqual([['NEW a.txt'], ['+old']]);
+  expect(changes).toContain('[sub/.env is left out');
+});

@@ -215,3 +215,16 @@ test("a rejected plan takes the draft's comments on it along, and leaves the res
     'Unsent',
   ]);
 });
+
+test("the editor's context goes with the first message that is sent, unless its file is left out", async () => {
+  const { agent, chat, finish } = await working({});
+  const context: any = { type: 'attachment', kind: 'selection', label: 'a', path: '/a', lines: [1, 1], text: 'one' };
+  const send = (words) => chat.send([text(words)], { context });
+  const sent = ['Removed', 'First', 'Second'].map(send);
+  chat.changeQueued(chat.state.fields.queue[0].id, 'remove');
+  finish();
+  await Promise.all(sent);
+  chat.toggleContext('/a');
+  await chat.send([text('Left out')], { context: { ...context, text: 'two' } });
+  expect(agent.prompts.slice(1).map((prompt) => prompt.length)).toEqual([2, 1, 1]);
+});

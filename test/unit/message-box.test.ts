@@ -41,14 +41,19 @@ describe("the editor's context", () => {
     expect(candidates.map((context) => wasContextSent(context, chat))).toEqual([true, false, false, false]);
   });
 
-  test('counts as sent in a queued message, unless the queue is paused or the session is new', () => {
-    const queue = [{ context: selection('one') }];
+  test('is sent again once the model may have lost it', () => {
+    const sent = { kind: 'user', context: selection('one') };
+    const later = [
+      { kind: 'agent' },
+      { kind: 'compaction' },
+      { kind: 'notice', severity: 'error' },
+      { kind: 'user', draft: draft`/clear` },
+    ];
     const chats = [
-      chatWith([], { queue }),
-      chatWith([], { queue, isQueuePaused: true }),
+      ...later.map((row) => ({ ...chatWith([]), rows: [sent, row] })),
       chatWith([selection('one')], { needsTranscript: true }),
     ];
-    expect(chats.map((chat) => wasContextSent(selection('one'), chat))).toEqual([true, false, false]);
+    expect(chats.map((chat) => wasContextSent(selection('one'), chat))).toEqual([true, false, false, false, false]);
   });
 
   test('stays out of a command, and of a message that already has it', () => {
@@ -151,4 +156,8 @@ test.each(['\n', '\r\n'])('a plan with %j is split into blocks and list items, w
     ['9-12', '```sh\n- a\n\n```'],
     ['14-14', 'Same'],
   ]);
+});
+
+test("a plan's list items are numbered as they are shown", () => {
+  expect(planBlocks('3. a\n1. b\n\n- c 1').map(({ text }) => text)).toEqual(['3. a', '4. b', '- c 1']);
 });

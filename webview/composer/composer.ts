@@ -1,6 +1,7 @@
 import { html, nothing, type TemplateResult } from 'lit';
 import { customElement, property, state } from 'lit/decorators.js';
 import { draftText, isBlank, prependDraft, type Attachment, type Draft } from '../../src/core/chat/draft';
+import { isContextUseful } from '../../src/core/chat/editor-context';
 import type { ChatState } from '../../src/core/chat/patches';
 import { planRequest } from '../../src/core/chat/permission';
 import type { QueuedMessage } from '../../src/core/chat/state';
@@ -12,11 +13,11 @@ import { planRoutes, type ChipRoute } from '../../src/core/skills/routes';
 import { icon } from '../controls';
 import { PageElement } from '../element';
 import { act } from '../host';
-import { contextChip, contextToSend } from './context-chip';
+import { contextChip } from './context-chip';
 import { DraftEditor, type EditorOwner } from './editor';
 import { enterAction, type SendAction } from './enter-key';
 import { Picker, type PickerOwner } from './picker';
-import { editBar, placeholder, sendButtons, steerBar } from './send-controls';
+import { editBar, placeholder, sendButtons, steerBar, type Rejection } from './send-controls';
 import { argumentHint, renderToolbar, routeNotes } from './toolbar';
 
 /** The message box. Each chat gets a new one, so a draft cannot end up in another chat. */
@@ -34,6 +35,8 @@ export class Composer extends PageElement implements EditorOwner, PickerOwner {
   /** Pasted or dropped files that the host has not yet added to the draft. */
   private pendingAttachments = 0;
   private pendingSend?: SendAction;
+  /** A request that comes in mid-sentence does not turn that message into a rejection. */
+  private requestBeforeTyping?: string;
   private lastInsertionSerial = 0;
   /** How far back in the prompt history the Up key has gone. */
   private historyOffset = 0;
@@ -137,6 +140,7 @@ export class Composer extends PageElement implements EditorOwner, PickerOwner {
   protected override willUpdate(): void {
     const { insertion, draft, queue, editedId, urgentCount = 0 } = this.chat.fields;
     if (!this.hasUpdated) this.edited = queue.find(({ id }) => id === editedId);
+    if (isBlank(this.draft) || !this.hasUpdated) this.requestBeforeTyping = this.chat.fields.requests[0]?.id;
     const newInsertions = insertion.serial - this.lastInsertionSerial;
     this.lastInsertionSerial = insertion.serial;
     const { edited } = this;
@@ -168,8 +172,7 @@ export class Composer extends PageElement implements EditorOwner, PickerOwner {
           : nothing
       }
       <div class="composer">
-        ${this.picker.render()}
-        ${edited ? nothing : contextChip(this.editorContext, draft, chat, () => this.requestUpdate())}
+        ${this.picker.render()} ${edited ? nothing : contextChip(this.editorContext, draft, chat)}
         <div class="field">
           ${draft.length === 0 && !edited ? html`<div class="placeholder" aria-hidden="true">${placeholder(fields, keySettings)}</div>` : nothing}
           <div class="editor"></div>
@@ -177,7 +180,7 @@ export class Composer extends PageElement implements EditorOwner, PickerOwner {
         ${routeNotes(this.routes(draft).filter((chip) => chip.route !== 'none' || chip.reason !== error))}
         ${argumentHint(draft, fields.catalog)}
         ${edited ? editBar(keySettings, (isSaved) => (isSaved ? this.send('send') : this.endEdit(false))) : nothing}
-        ${isBusy && canSend ? steerBar(draft, fields, keySettings, () => this.send('steer')) : nothing}
+        ${isBusy && canSend ? steerBar(draft, fields, this.rejection, keySettings, () => this.send('steer')) : nothing}
         ${renderToolbar(
           fields,
           sendButtons(
@@ -199,6 +202,15 @@ export class Composer extends PageElement implements EditorOwner, PickerOwner {
 
   private get draft(): Draft {
     return this.editor?.draft ?? (this.edited ?? this.chat.fields).draft;
+  }
+
+  /** Comments on a plan are of no use once it has been approved, so they are never queued behind it. */
+  private get rejection(): Rejection {
+    const { fields } = this.chat;
+    const plan = this.draft.some(isPlanCommentChip) ? planRequest(fields) : undefined;
+    const [first] = fields.requests;
+    const isMeant = fields.turn !== 'idle' && first?.id === this.requestBeforeTyping;
+    return { request: plan ?? (isMeant ? first : undefined), byAnyKey: plan !== undefined };
   }
 
   /** Replaces the box's content with one that the host already has. */
@@ -256,10 +268,10 @@ export class Composer extends PageElement implements EditorOwner, PickerOwner {
     if (this.validationError) return;
     if (this.edited) return this.endEdit(true);
     const steers = action === 'steer';
-    // Comments on a plan are of no use once it has been approved, so they are never queued behind it.
-    const plan = draft.some(isPlanCommentChip) ? planRequest(fields) : undefined;
-    const rejects = (plan ?? (steers ? fields.requests[0] : undefined))?.id;
-    const context = contextToSend(this.editorContext, draft, this.chat);
+    const { request, byAnyKey } = this.rejection;
+    const rejects = steers || byAnyKey ? request?.id : undefined;
+    const context =
+      this.editorContext && isContextUseful(this.editorContext, draft, this.chat) ? this.editorContext : undefined;
     act({ type: 'send', draft, context, steers, rejects }, this.chatId());
     this.show([]);
     this.dispatchEvent(new Event('sent'));

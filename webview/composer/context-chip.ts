@@ -1,11 +1,11 @@
 // The chip for the active file or selection, above the text in the message box.
 import { html, nothing } from 'lit';
 import type { Attachment, Draft } from '../../src/core/chat/draft';
-import { isContextUseful, wasContextSent } from '../../src/core/chat/editor-context';
+import { contextFile, isContextUseful, isLeftOut, wasContextSent } from '../../src/core/chat/editor-context';
 import type { ChatState } from '../../src/core/chat/patches';
-import { memoryOf } from '../chat-memory';
 import { chipDisplay } from '../chips';
 import { icon } from '../controls';
+import { act } from '../host';
 
 const HINTS = {
   included: 'Goes with the message. Click to leave it out.',
@@ -13,40 +13,23 @@ const HINTS = {
   leftOut: 'Left out. Click to send it with the message.',
 };
 
-function fileOf({ path, uri, label }: Attachment): string {
-  return path ?? uri ?? label;
-}
-
 function statusOf(context: Attachment, draft: Draft, chat: ChatState): keyof typeof HINTS | undefined {
   if (!isContextUseful(context, draft, chat)) return undefined;
-  if (memoryOf(chat.fields.id).leftOutFiles.has(fileOf(context))) return 'leftOut';
+  if (isLeftOut(context, chat.fields)) return 'leftOut';
   return wasContextSent(context, chat) ? 'sent' : 'included';
 }
 
-export function contextToSend(context: Attachment | undefined, draft: Draft, chat: ChatState): Attachment | undefined {
-  return context && statusOf(context, draft, chat) === 'included' ? context : undefined;
-}
-
-export function contextChip(
-  context: Attachment | undefined,
-  draft: Draft,
-  chat: ChatState,
-  onToggle: () => void,
-): unknown {
+export function contextChip(context: Attachment | undefined, draft: Draft, chat: ChatState): unknown {
   const status = context && statusOf(context, draft, chat);
   if (!context || !status) return nothing;
-  const toggle = (): void => {
-    const { leftOutFiles } = memoryOf(chat.fields.id);
-    if (!leftOutFiles.delete(fileOf(context))) leftOutFiles.add(fileOf(context));
-    onToggle();
-  };
+  const toggle = (): void => act({ type: 'toggleContext', file: contextFile(context) });
   const display = chipDisplay(context);
   return html`<button
     type="button"
     class="chip context-chip context-${status}"
     aria-label="Editor context: ${display.text}"
     aria-pressed=${status !== 'leftOut'}
-    title="${fileOf(context)}
+    title="${contextFile(context)}
 ${HINTS[status]}"
     @mousedown=${(event: Event) => event.preventDefault()}
     @click=${toggle}

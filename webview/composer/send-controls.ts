@@ -1,12 +1,18 @@
 // What the message box offers for sending, which depends on what the agent is doing.
 import { html, nothing, type TemplateResult } from 'lit';
 import type { Draft } from '../../src/core/chat/draft';
-import type { ChatFields } from '../../src/core/chat/state';
+import type { ChatFields, PendingRequest } from '../../src/core/chat/state';
 import type { KeySettings } from '../../src/core/chat/view';
 import { planRoutes } from '../../src/core/skills/routes';
 import { icon, iconButton, onFirstClick } from '../controls';
 import { IS_MAC } from '../keys';
 import { keyName, type SendAction } from './enter-key';
+
+/** The request that the message would reject. Without `byAnyKey`, only the key that steers does so. */
+export interface Rejection {
+  request?: PendingRequest;
+  byAnyKey: boolean;
+}
 
 export function steerLabel({ canSteer }: ChatFields): string {
   return canSteer === false ? 'Stop and Send' : 'Steer';
@@ -19,8 +25,8 @@ export function placeholder(fields: ChatFields, settings: KeySettings): string {
 }
 
 /** The names of the skills that run natively in a new turn, and would go as instructions in a steer. */
-function skillsAsInstructions(draft: Draft, { catalog, canSteer, requests }: ChatFields): string[] {
-  if (!canSteer || requests.length > 0) return [];
+function skillsAsInstructions(draft: Draft, { catalog, canSteer }: ChatFields): string[] {
+  if (!canSteer) return [];
   const queued = planRoutes(draft, catalog).chips;
   return planRoutes(draft, { ...catalog, isForSteering: true }).chips.flatMap(({ route, skill }, index) =>
     skill && route === 'instructions' && queued[index]?.route !== route ? [skill.name] : [],
@@ -34,14 +40,20 @@ function textButton(label: string, key: string, onClick: () => void): TemplateRe
 }
 
 /** The two ways to send a message during a turn, with their keys. */
-export function steerBar(draft: Draft, fields: ChatFields, settings: KeySettings, steer: () => void): TemplateResult {
-  const label = fields.requests.length > 0 ? 'Reject and Send' : steerLabel(fields);
+export function steerBar(
+  draft: Draft,
+  fields: ChatFields,
+  { request, byAnyKey }: Rejection,
+  settings: KeySettings,
+  steer: () => void,
+): TemplateResult {
+  const label = request ? 'Reject and Send' : steerLabel(fields);
   const key = (action: SendAction): string => keyName(action, settings, IS_MAC);
-  const names = [...new Set(skillsAsInstructions(draft, fields))].join(', ');
+  const names = request ? '' : [...new Set(skillsAsInstructions(draft, fields))].join(', ');
   return html`${names ? html`<div class="note">${icon('info')}<span>${names}: sent as instructions if you steer</span></div>` : nothing}
     <div class="note send-choices">
-      <span>${key('send')} queues</span>
-      ${textButton(label, key('steer'), steer)}
+      <span>${byAnyKey ? nothing : `${key('send')} queues`}</span>
+      ${textButton(label, key(byAnyKey && !settings.enterSteers ? 'send' : 'steer'), steer)}
     </div>`;
 }
 

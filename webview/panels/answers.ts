@@ -9,7 +9,10 @@ import { act } from '../host';
 
 /** The host uses the reason only if this is a rejection. */
 export function answer(chatId: string, { id }: PendingRequest, value: Answer): void {
-  act({ type: 'answer', requestId: id, answer: value, reason: requestInput(chatId, id).reason }, chatId);
+  const input = requestInput(chatId, id);
+  act({ type: 'answer', requestId: id, answer: value, reason: input.reason }, chatId);
+  // A second Enter would send it again.
+  input.reason = '';
 }
 
 export function numberKey(index: number): string | undefined {
@@ -44,25 +47,4 @@ export function reasonBox(chatId: string, request: PendingRequest): TemplateResu
     @input=${({ target }: Event) => (input.reason = (target as HTMLInputElement).value)}
     @keydown=${onKey}
   />`;
-}
-
-/**
- * A number presses the control in `scope` that has it as its shortcut, and returns that control. Any other character
- * starts a reason, so that a number in a sentence cannot answer.
- */
-export function onRequestKey(event: KeyboardEvent, scope?: Element): HTMLElement | undefined {
-  const [card, target] = [event.currentTarget as Element, event.target as Element];
-  if (event.defaultPrevented || event.ctrlKey || event.metaKey || event.altKey || isComposing(event)) return undefined;
-  if (event.key === 'Escape') document.querySelector<HTMLElement>('skillet-composer')?.focus();
-  if (!/^\S$/u.test(event.key) || target.matches('input[type="text"], input[type="password"]')) return undefined;
-  if (!/\d/.test(event.key)) {
-    card.querySelector<HTMLElement>('.reason')?.focus();
-    return undefined;
-  }
-  event.preventDefault();
-  const control = event.repeat
-    ? null
-    : (scope ?? card).querySelector<HTMLElement>(`[aria-keyshortcuts="${event.key}"]`);
-  control?.click();
-  return control ?? undefined;
 }

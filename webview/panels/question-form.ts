@@ -6,7 +6,8 @@ import type { Answer, FormValue } from '../../src/core/chat/view';
 import { requestInput } from '../chat-memory';
 import { button, isComposing } from '../controls';
 import { PageElement } from '../element';
-import { answer, numberKey, onRequestKey, reasonBox } from './answers';
+import { answer, numberKey, reasonBox } from './answers';
+import { controlForKey } from './request-keys';
 import './show-all';
 
 function valueOf({ schema, choices, isRequired }: FormField, entries: string[]): FormValue | undefined {
@@ -57,7 +58,8 @@ export class QuestionForm extends PageElement {
   private onKey(event: KeyboardEvent): void {
     const field = (event.target as Element).closest('.form-field');
     if (field && event.key === 'Enter' && !isComposing(event)) return this.submit();
-    const choice = onRequestKey(event, field ?? this.querySelector('fieldset') ?? undefined);
+    const choice = controlForKey(event, field ?? this.querySelector('fieldset') ?? undefined);
+    choice?.click();
     if (!(choice instanceof HTMLInputElement)) return;
     const next = choice.type === 'radio' ? this.inputAfter(choice) : choice;
     if (next) next.focus();

@@ -4,6 +4,7 @@ import { draftText } from '../../src/core/chat/draft';
 import type { ChatFields, QueuedMessage } from '../../src/core/chat/state';
 import { oneLine } from '../../src/core/chat/text';
 import type { QueueAction } from '../../src/core/chat/view';
+import { planRoutes } from '../../src/core/skills/routes';
 import { renderDraft } from '../chips';
 import { steerLabel } from '../composer/send-controls';
 import { icon, iconButton, link, onFirstClick, spinner } from '../controls';
@@ -18,12 +19,15 @@ function move(event: KeyboardEvent, id: string): void {
   act({ type: 'queued', id, action: event.key === 'ArrowUp' ? 'moveUp' : 'moveDown' });
 }
 
-function buttons({ id }: QueuedMessage, index: number, fields: ChatFields, edit: (id: string) => void): unknown {
+function buttons({ id, draft }: QueuedMessage, index: number, fields: ChatFields, edit: (id: string) => void): unknown {
   const { queue: messages, urgentCount = 0 } = fields;
-  if (index < urgentCount) return html`<span class="panel-count muted">Sending…</span>`;
   if (id === fields.editedId) return html`<span class="panel-count muted">Editing</span>`;
   const run = (action: QueueAction): ((event: Event) => void) =>
     onFirstClick(actionHandler({ type: 'queued', id, action }));
+  const remove = iconButton('close', 'Remove', run('remove'));
+  // A command cannot join a turn.
+  const status = planRoutes(draft, fields.catalog).startsWithCommand ? 'After this turn' : 'Sending…';
+  if (index < urgentCount) return html`<span class="panel-count muted">${status}</span>${remove}`;
   const reorder =
     index === urgentCount
       ? iconButton('chevron-down', 'Move down', run('moveDown'))
@@ -36,7 +40,7 @@ function buttons({ id }: QueuedMessage, index: number, fields: ChatFields, edit:
       'Edit',
       onFirstClick(() => edit(id)),
     ),
-    iconButton('close', 'Remove', run('remove')),
+    remove,
   ];
 }
 

@@ -7,7 +7,8 @@ import { readableText } from '../../src/core/chat/readable-text';
 import { displayPath } from '../../src/core/chat/tool-summary';
 import { button, icon, iconButton, link } from '../controls';
 import { renderMarkdown } from '../markdown/render';
-import { answer, onRequestKey, optionButtons, reasonBox } from './answers';
+import { answer, optionButtons, reasonBox } from './answers';
+import { onApprovalKey } from './request-keys';
 import { actionHandler } from './click-handlers';
 import './question-form';
 import './show-all';
@@ -62,7 +63,7 @@ function renderPermission(request: PermissionRequest, chat: ChatState): Template
     role="group"
     tabindex="-1"
     aria-label=${requestName(request)}
-    @keydown=${onRequestKey}
+    @keydown=${onApprovalKey}
   >
     <div class="request-body">
       <div class="request-title">
@@ -83,7 +84,7 @@ function renderLink(request: LinkRequest, chatId: string): TemplateResult {
     role="group"
     tabindex="-1"
     aria-label=${requestName(request)}
-    @keydown=${onRequestKey}
+    @keydown=${onApprovalKey}
   >
     <div class="request-body">
       <div class="request-title">${icon('link-external')}<span>${request.message}</span></div>

@@ -11,7 +11,8 @@ import { button, icon, isComposing } from '../controls';
 import { PageElement } from '../element';
 import { act, listen, requestSnapshot } from '../host';
 import { renderMarkdown } from '../markdown/render';
-import { answer, onRequestKey, optionButtons, reasonBox } from '../panels/answers';
+import { answer, optionButtons, reasonBox } from '../panels/answers';
+import { onApprovalKey } from '../panels/request-keys';
 
 /** The root element of a plan's editor tab. Its comments are chips in the chat's draft. */
 @customElement('skillet-plan')
@@ -52,7 +53,7 @@ export class PlanPage extends PageElement {
         </div>
       </div>
       <div class="plan-answers">
-        <div class="column answers" role="group" aria-label="Answer" @keydown=${onRequestKey}>
+        <div class="column answers" role="group" aria-label="Answer" @keydown=${onApprovalKey}>
           <div class="buttons">
             ${canSend ? button('Send Comments', () => this.sendComments(), 'primary') : nothing}
             ${optionButtons(fields.id, request, !canSend)}

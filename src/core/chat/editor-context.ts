@@ -2,26 +2,44 @@
 import { findSkill } from '../skills/catalog';
 import { draftText, trimDraft, type Attachment, type Draft, type SkillChip } from './draft';
 import type { ReadonlyChatState } from './patches';
+import type { ChatFields, QueuedMessage, Row } from './state';
 
 function isSamePlace(a: Attachment, b: Attachment): boolean {
   return a.path === b.path && a.uri === b.uri && a.cell === b.cell && String(a.lines) === String(b.lines);
 }
 
-/** What the agent will have been told last, when it gets the next message. */
-function lastContext({ fields, rows }: ReadonlyChatState): Attachment | undefined {
-  const queued = fields.isQueuePaused ? undefined : fields.queue.findLast(({ context }) => context);
-  const row = rows.findLast((other) => other.kind === 'handover' || (other.kind === 'user' && other.context));
-  return queued?.context ?? (row?.kind === 'user' ? row.context : undefined);
+/** After a command such as /compact, an error or a change of agent, the model may not have what it was sent. */
+function mayLoseContext(row: Row, { catalog }: ChatFields): boolean {
+  if (row.kind === 'user') return draftText(row.draft ?? []).startsWith(catalog.syntax.commandPrefix);
+  return row.kind === 'handover' || row.kind === 'compaction' || (row.kind === 'notice' && row.severity === 'error');
 }
 
-export function wasContextSent(context: Attachment, chat: ReadonlyChatState): boolean {
-  const last = sessionKeepsContext(chat) ? lastContext(chat) : undefined;
-  return last !== undefined && isSamePlace(last, context) && last.text === context.text;
+/** `ahead` are the messages that are on their way to the agent. */
+export function wasContextSent(
+  context: Attachment,
+  { fields, rows }: ReadonlyChatState,
+  ahead: readonly QueuedMessage[] = [],
+): boolean {
+  const row = rows.findLast((other) => (other.kind === 'user' && other.context) || mayLoseContext(other, fields));
+  const last = ahead.findLast((message) => message.context)?.context ?? (row?.kind === 'user' && row.context);
+  return !fields.needsTranscript && last ? isSamePlace(last, context) && last.text === context.text : false;
 }
 
-/** A new session gets the earlier messages without their attachments. */
-function sessionKeepsContext({ fields }: ReadonlyChatState): boolean {
-  return !fields.needsTranscript || fields.turn !== 'idle';
+/** It is decided when the message goes, since those queued before it may have been removed. */
+export function withoutSentContext(
+  message: QueuedMessage,
+  chat: ReadonlyChatState,
+  ahead?: readonly QueuedMessage[],
+): QueuedMessage {
+  return message.context && wasContextSent(message.context, chat, ahead) ? { ...message, context: undefined } : message;
+}
+
+export function contextFile({ path, uri, label }: Attachment): string {
+  return path ?? uri ?? label;
+}
+
+export function isLeftOut(context: Attachment, { leftOutFiles = [] }: ChatFields): boolean {
+  return leftOutFiles.includes(contextFile(context));
 }
 
 /** Whether the context adds anything to this message. A command would take it for its arguments. */

@@ -301,6 +301,8 @@ export interface SavedFields {
   /** Its session is new, so the next message carries the conversation so far. */
   needsTranscript?: boolean;
   earlierAgents?: EarlierAgent[];
+  /** The files that the user does not want sent as the editor's context. */
+  leftOutFiles?: string[];
 }
 
 /** A limit on the account's usage that is near, or reached. */

@@ -113,6 +113,7 @@ export type ChatAction =
   | { type: 'pickOption'; optionId?: string }
   | { type: 'cancelWork' | 'openOutput' | 'openHandover'; rowId: string }
   | { type: 'leaveOutSkill'; name: string }
+  | { type: 'toggleContext'; file: string }
   | { type: 'openSkill'; chip: SkillChip }
   | { type: 'openAttachment'; attachment: Attachment }
   | { type: 'openLink'; href: string }

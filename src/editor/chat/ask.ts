@@ -3,6 +3,7 @@ import * as vscode from 'vscode';
 import { textPart, type Attachment, type Draft } from '../../core/chat/draft';
 import { oneLine } from '../../core/chat/text';
 import { chipFor } from '../../core/skills/catalog';
+import { isIgnored } from '../../host/fs/ignored-files';
 import { copiedText } from '../ports/copied-text';
 import { showInfo } from '../ports/notifications';
 import { pickOne, showInputBox } from '../ports/quick-input';
@@ -88,9 +89,13 @@ export async function fixProblems(views: Views, uri: vscode.Uri, diagnostics: vs
     const origin = [source, typeof code === 'object' ? code.value : code].filter(Boolean).join(' ');
     return `\nLine ${range.start.line + 1}: ${message}${origin && ` (${origin})`}`;
   });
+  const isPrivate = uri.scheme === 'file' && (await isIgnored(uri.fsPath));
   await send(views, [
     textPart(`Fix ${diagnostics.length > 1 ? 'these problems' : 'this problem'} in `),
-    rangeAttachment(document, document.validateRange(around)),
+    // The user has not selected these lines, which may hold secrets.
+    isPrivate
+      ? textPart(vscode.workspace.asRelativePath(uri))
+      : rangeAttachment(document, document.validateRange(around)),
     textPart(lines.join('')),
   ]);
 }

@@ -1,5 +1,5 @@
 import * as vscode from 'vscode';
-import { textPart, type Attachment } from '../../core/chat/draft';
+import { textPart, type Attachment, type Draft } from '../../core/chat/draft';
 import { isRejection } from '../../core/chat/permission';
 import { rowText, toolOutput } from '../../core/chat/text';
 import type { ChatAction } from '../../core/chat/view';
@@ -71,12 +71,10 @@ export class ChatActions {
         return this.send(action, chat);
       case 'updateQueued': {
         const { id, draft, isFinal } = action;
-        return chat.updateQueued(
-          id,
-          isFinal && draft.some(isUnread) ? await this.parts.sources.read(draft, chat) : draft,
-          isFinal,
-        );
+        return chat.updateQueued(id, isFinal && draft.some(isUnread) ? await this.read(draft, chat) : draft, isFinal);
       }
+      case 'toggleContext':
+        return chat.toggleContext(action.file);
       case 'setComment':
         return chat.replaceComment(action.id, action.chip ? [action.chip, textPart(' ')] : []);
       case 'openPlan':
@@ -178,6 +176,14 @@ export class ChatActions {
     }
   }
 
+  /** Reading a terminal focuses it, and the next message would be typed into its shell. */
+  private read(draft: Draft, chat: Chat): Promise<Draft> {
+    const read = (): Promise<Draft> => this.parts.sources.read(draft, chat);
+    return draft.some((part) => isUnread(part) && part.kind === 'terminal')
+      ? this.parts.views.keepingFocus(read)
+      : read();
+  }
+
   /** The chat shows the result. */
   private async send({ draft: composed, context, steers, rejects }: Action<'send'>, chat: Chat): Promise<void> {
     chat.setDraft([]);
@@ -185,7 +191,7 @@ export class ChatActions {
       chat.insertIntoDraft(composed, 'top');
       throw error;
     };
-    const draft = composed.some(isUnread) ? await this.parts.sources.read(composed, chat).catch(keepMessage) : composed;
+    const draft = composed.some(isUnread) ? await this.read(composed, chat).catch(keepMessage) : composed;
     void (rejects === undefined ? chat.send(draft, { steers, context }) : chat.reject(rejects, draft, { context }));
   }
 }

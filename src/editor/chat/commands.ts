@@ -1,4 +1,5 @@
 import { existsSync } from 'node:fs';
+import PQueue from 'p-queue';
 import * as vscode from 'vscode';
 import { nextMode } from '../../core/chat/options';
 import type { Chat } from '../../host/chat/chat';
@@ -16,6 +17,14 @@ function isUri(value: unknown): value is vscode.Uri {
   return value instanceof vscode.Uri;
 }
 
+async function cycleMode(views: Views): Promise<void> {
+  const chat = views.current;
+  await chat.start();
+  const mode = nextMode(chat.state.fields.options);
+  if (!mode) return void showInfo(`${chat.state.fields.agentTitle} has no other mode.`);
+  await Promise.all([chat.setConfigValue(mode.id, mode.value), views.reveal(chat)]);
+}
+
 export function createChatCommands(
   { chats, audit }: Pick<Host, 'chats' | 'audit'>,
   views: Views,
@@ -25,6 +34,8 @@ export function createChatCommands(
 ): ChatHandlers {
   const asking = (task: (chat: Chat) => Promise<void>) => (): Promise<void> =>
     views.keepingFocus(() => task(views.current));
+  // Each press starts from the mode that the one before it has set.
+  const modeChanges = new PQueue({ concurrency: 1 });
   return {
     focusChat: () => views.reveal(views.current),
     newChat: (agentId) => chatCommands.newChat(typeof agentId === 'string' ? agentId : undefined),
@@ -35,13 +46,7 @@ export function createChatCommands(
       ),
     restartAgent: () => chats.restartAgent(views.current.state.fields.agentId),
     stop: () => views.current.stop(),
-    async cycleMode() {
-      const chat = views.current;
-      await chat.start();
-      const mode = nextMode(chat.state.fields.options);
-      if (!mode) return void showInfo(`${chat.state.fields.agentTitle} has no other mode.`);
-      await Promise.all([chat.setConfigValue(mode.id, mode.value), views.reveal(chat)]);
-    },
+    cycleMode: () => modeChanges.add(() => cycleMode(views)),
     allowRequest: (resource) => requestDiffs.answer('allow', resource),
     rejectRequest: (resource) => requestDiffs.answer('reject', resource),
     askAboutSelection: () => askAboutSelection(views, 'editor'),

@@ -19,6 +19,14 @@ function contextOf({ document, selection }: vscode.TextEditor): Attachment | und
   return (text ?? context.path) === undefined ? undefined : { ...context, text };
 }
 
+function isBehindWebview({ uri }: vscode.TextDocument): boolean {
+  const isIt = ({ input }: vscode.Tab): boolean =>
+    input instanceof vscode.TabInputText && String(input.uri) === String(uri);
+  return vscode.window.tabGroups.all.some(
+    ({ activeTab, tabs }) => activeTab?.input instanceof vscode.TabInputWebview && tabs.some(isIt),
+  );
+}
+
 /** Reports the active file or selection, which goes with the next message, whenever it may have changed. */
 export function watchEditorContext(report: (context: Attachment | undefined) => void, log: Log): vscode.Disposable {
   let editor: vscode.TextEditor | undefined;
@@ -33,9 +41,11 @@ export function watchEditorContext(report: (context: Attachment | undefined) => 
   };
   const update = async (): Promise<void> => {
     const { activeTextEditor, visibleTextEditors } = vscode.window;
-    // While a chat in an editor tab has focus, no text editor is active.
+    // While a chat in an editor tab has focus, no text editor is active, and the last one may be behind it.
+    const isOpen = (candidate: vscode.TextEditor): boolean =>
+      visibleTextEditors.includes(candidate) || isBehindWebview(candidate.document);
     editor = [activeTextEditor, editor, ...visibleTextEditors].find(
-      (candidate) => candidate && SCHEMES.has(candidate.document.uri.scheme) && visibleTextEditors.includes(candidate),
+      (candidate) => candidate && SCHEMES.has(candidate.document.uri.scheme) && isOpen(candidate),
     );
     // Git can run a repository's own programs, so it is not asked in an untrusted workspace.
     const isOn =
@@ -53,6 +63,7 @@ export function watchEditorContext(report: (context: Attachment | undefined) => 
     { dispose: () => clearTimeout(timer) },
     vscode.window.onDidChangeActiveTextEditor(updateSoon),
     vscode.window.onDidChangeVisibleTextEditors(updateSoon),
+    vscode.window.tabGroups.onDidChangeTabs(updateSoon),
     vscode.window.onDidChangeTextEditorSelection(updateSoon),
     vscode.workspace.onDidChangeTextDocument(({ document }) => document === editor?.document && updateSoon()),
     vscode.workspace.onDidChangeConfiguration(updateSoon),

@@ -7,6 +7,14 @@ import { ChatView } from './chat-view';
 import { loadPage, tabIcon } from './page';
 import type { Views } from './views';
 
+/** It must cover neither the editor that the user is typing in, nor a chat in an editor tab. */
+function columnForPlan(): vscode.ViewColumn {
+  const { all, activeTabGroup } = vscode.window.tabGroups;
+  if (!activeTabGroup.activeTab) return vscode.ViewColumn.Active;
+  const beside = all[all.indexOf(activeTabGroup) + 1];
+  return beside?.activeTab?.input instanceof vscode.TabInputWebview ? all.length + 1 : vscode.ViewColumn.Beside;
+}
+
 /** Shows each plan that waits for approval in an editor tab, until it is answered. */
 export class PlanEditors {
   private readonly panels = new Map<Chat, vscode.WebviewPanel>();
@@ -27,9 +35,7 @@ export class PlanEditors {
     this.seen.add(request);
     const existing = this.panels.get(chat);
     if (existing) return existing.reveal(undefined, preserveFocus);
-    // It must not cover the editor that the user is typing in.
-    const { activeTab } = vscode.window.tabGroups.activeTabGroup;
-    const viewColumn = activeTab ? vscode.ViewColumn.Beside : vscode.ViewColumn.Active;
+    const viewColumn = columnForPlan();
     const title = `Plan from ${chat.state.fields.agentTitle}`;
     const options = { retainContextWhenHidden: true, enableFindWidget: true };
     const panel = vscode.window.createWebviewPanel('skillet.plan', title, { viewColumn, preserveFocus }, options);
@@ -49,8 +55,13 @@ export class PlanEditors {
   }
 
   private update(): void {
-    for (const [chat, panel] of this.panels)
-      if (!planRequest(chat.state.fields) && this.panels.delete(chat)) panel.dispose();
+    for (const [chat, panel] of this.panels) {
+      if (planRequest(chat.state.fields) || !this.panels.delete(chat)) continue;
+      // The next keys would go to the file behind it.
+      const needsFocus = panel.active && this.views.isVisible(chat);
+      panel.dispose();
+      if (needsFocus) this.views.reveal(chat, 'composer', { force: true }).catch(reportError);
+    }
     for (const chat of this.chats.all) {
       const request = planRequest(chat.state.fields);
       if (request && !this.seen.has(request) && this.views.isVisible(chat)) this.open(chat, true);

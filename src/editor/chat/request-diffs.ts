@@ -62,7 +62,7 @@ export class RequestDiffs implements vscode.Disposable {
   }
 
   private async update(): Promise<void> {
-    const answered = new Set<string>();
+    const [answered, before] = [new Set<string>(), this.active];
     for (const [key, { chat, request }] of this.shown)
       if (!chat.state.fields.requests.includes(request) && this.shown.delete(key)) answered.add(key);
     const isActive = this.active !== undefined;
@@ -71,5 +71,7 @@ export class RequestDiffs implements vscode.Disposable {
     this.isActive = isActive;
     const tabs = vscode.window.tabGroups.all.flatMap((group) => group.tabs).filter((tab) => answered.has(keyOf(tab)));
     if (tabs.length > 0) await vscode.window.tabGroups.close(tabs, true);
+    if (before && !isActive && this.views.isVisible(before.chat))
+      await this.views.reveal(before.chat, 'composer', { force: true });
   }
 }

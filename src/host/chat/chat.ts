@@ -293,6 +293,12 @@ export class Chat {
     this.model.clearDraft();
   }
 
+  /** Leaves a file out of the editor's context, or lets it in again. */
+  toggleContext(file: string): void {
+    const { leftOutFiles: files = [] } = this.model.fields;
+    this.model.set({ leftOutFiles: files.includes(file) ? files.filter((other) => other !== file) : [...files, file] });
+  }
+
   insertIntoDraft(parts: Draft, at: 'top' | 'cursor'): void {
     this.model.insertIntoDraft(parts, at);
   }

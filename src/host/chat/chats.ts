@@ -146,6 +146,7 @@ export class Chats {
         cursors,
         ...source.roots,
         worktree: fields.worktree,
+        leftOutFiles: fields.leftOutFiles,
         ...(!before && { pendingContext, usage }),
         needsTranscript,
         title: `${chatTitle(fields)} (fork)`,

@@ -1,6 +1,6 @@
 // The uncommitted changes and the commits that a message can mention.
 import { join } from 'node:path';
-import { isIgnored } from '../fs/ignored-files';
+import { hasSecretName, isIgnored } from '../fs/ignored-files';
 import { Repository, repositoryRootOf } from '../review/repository';
 
 const PATCH_OPTIONS = ['--patch', '--no-color', '--no-ext-diff', '--no-textconv'];
@@ -23,13 +23,29 @@ async function repositoryOf(cwd: string): Promise<Repository> {
   return repository;
 }
 
+async function patchWithoutSecrets({ git }: Repository, command: 'diff' | 'show', args: string[]): Promise<string> {
+  const names = await git.fields([command, '--format=', '--name-only', '--no-renames', '-z', ...args, '--']);
+  const secrets = names.filter(hasSecretName);
+  const excluded = secrets.map((name) => `:(top,literal,exclude)${name}`);
+  const patch = await git.line([
+    '--no-literal-pathspecs',
+    command,
+    '--stat',
+    ...PATCH_OPTIONS,
+    ...args,
+    '--',
+    ...excluded,
+  ]);
+  return patch + secrets.map((name) => `\n[${name} is left out, as it may hold secrets]`).join('');
+}
+
 /** Staged and unstaged changes, and the new files that git does not ignore. */
 export async function uncommittedChanges(cwd: string): Promise<string> {
   const repository = await repositoryOf(cwd);
   const { git } = repository;
   const base = (await repository.head()) || (await git.line(['hash-object', '-t', 'tree', '--stdin']));
   const [patch, added] = await Promise.all([
-    git.line(['diff', '--stat', ...PATCH_OPTIONS, base, '--']),
+    patchWithoutSecrets(repository, 'diff', [base]),
     git.fields(['ls-files', '-z', '--others', '--exclude-standard']),
   ]);
   const parts = [added.length > 0 ? `New files that are not staged:\n${added.join('\n')}` : '', patch];
@@ -58,7 +74,10 @@ export async function recentCommits(cwd: string): Promise<Commit[]> {
 }
 
 export async function commitText(cwd: string, id: string): Promise<string> {
-  const { git } = await repositoryOf(cwd);
-  const options = ['--stat', ...PATCH_OPTIONS, '--first-parent', '--no-show-signature'];
-  return git.line(['show', ...options, '--end-of-options', id, '--']);
+  return patchWithoutSecrets(await repositoryOf(cwd), 'show', [
+    '--first-parent',
+    '--no-show-signature',
+    '--end-of-options',
+    id,
+  ]);
 }

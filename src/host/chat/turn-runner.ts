@@ -1,5 +1,6 @@
 import { randomUUID } from 'node:crypto';
 import { isBlank, trimDraft, type Attachment, type Draft } from '../../core/chat/draft';
+import { isLeftOut, withoutSentContext } from '../../core/chat/editor-context';
 import { set } from '../../core/chat/patches';
 import type { QueuedMessage } from '../../core/chat/state';
 import { titleFrom } from '../../core/chat/text';
@@ -74,7 +75,8 @@ export class TurnRunner {
 
   send(draft: Draft, { how, context }: SendOptions = {}): Promise<TurnResult> {
     if (isBlank(draft)) return Promise.resolve(WITHDRAWN);
-    const message = { id: `sent:${randomUUID()}`, draft: trimDraft(draft), context };
+    const shared = context && !isLeftOut(context, this.model.fields) ? context : undefined;
+    const message = { id: `sent:${randomUUID()}`, draft: trimDraft(draft), context: shared };
     this.model.set({ sendError: undefined, signInMessage: undefined, suggestions: [] });
     return new Promise((resolve) => {
       this.resolvers.set(message.id, resolve);
@@ -109,14 +111,15 @@ export class TurnRunner {
     // The transcript and the draft change first, so that an idle chat is always complete.
     for (const event of events) {
       if (event.type === 'turnEnded') this.recordEnd(event);
-      if (event.type === 'joined') this.recordJoin(event.message);
+      if (event.type === 'joined') this.recordJoin(withoutSentContext(event.message, this.model));
     }
     this.publish();
     for (const event of events) {
-      if (event.type === 'turnStarted') this.onStarted({ message: event.message });
+      if (event.type === 'turnStarted')
+        this.onStarted({ message: event.message && withoutSentContext(event.message, this.model) });
       else if (event.type === 'turnEnded') this.onEnded({ message: event.message, result: event.result });
       else if (event.type === 'removed') this.resolve(event.message.id, WITHDRAWN);
-      else if (event.type === 'steer' && this.currentTurn) this.actions.steer(event.message, this.currentTurn.signal);
+      else if (event.type === 'steer') this.steer(event.message);
       else if (event.type === 'startTimer') this.startTimer();
       else if (event.type === 'cancel') this.actions.cancel();
     }
@@ -144,6 +147,12 @@ export class TurnRunner {
     if (message) this.actions.deliver(message, this.currentTurn.signal);
   }
 
+  private steer(message: QueuedMessage): void {
+    const { queue, turn } = this.state;
+    const ahead = queue.slice(0, queue.indexOf(message)).filter(({ id }) => turn?.steerIds?.includes(id));
+    if (this.currentTurn) this.actions.steer(withoutSentContext(message, this.model, ahead), this.currentTurn.signal);
+  }
+
   private recordJoin(message: QueuedMessage): void {
     const draft = withSkillPaths(message.draft, this.model.fields.catalog);
     this.model.commit({ op: 'row', row: { kind: 'user', content: [], ...message, draft, isSteered: true } });
@@ -166,6 +175,8 @@ export class TurnRunner {
     const isUnsent = result.outcome === 'rejected' || result.outcome === 'withdrawn';
     // Without credentials the model never saw the message, so it is ready to be sent again after the sign-in.
     if (isUnsent || signInMessage) model.insertIntoDraft(message.draft, 'top');
+    const row = model.rowOfKind('user', message.id);
+    if (signInMessage && row?.context) model.commit({ op: 'row', row: { ...row, context: undefined } });
     if (!isUnsent) return;
     model.commit({ op: 'remove', id: message.id });
     const keepsTitle = model.fields.renamed || model.fields.imported || model.hasConversation;

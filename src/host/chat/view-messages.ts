@@ -71,6 +71,7 @@ const action = z.discriminatedUnion('type', [
   z.object({ type: z.literal('pickOption'), optionId: text.optional() }),
   z.object({ type: z.enum(['cancelWork', 'openOutput', 'openHandover']), rowId: text }),
   z.object({ type: z.literal('leaveOutSkill'), name: text }),
+  z.object({ type: z.literal('toggleContext'), file: text }),
   z.object({ type: z.literal('openSkill'), chip: skill }),
   z.object({ type: z.literal('openAttachment'), attachment: attachmentSchema }),
   z.object({ type: z.literal('openLink'), href: text }),

@@ -7,12 +7,16 @@ import { Repository, repositoryRootOf } from '../review/repository';
 const SECRET_NAME =
   /^\.env(?!.*\.(?:example|sample|template)$)|\.(?:env|pem|key|p12|pfx)$|^(?:\.npmrc|\.netrc|\.pypirc|credentials(?:\.json)?|id_(?:rsa|ecdsa|ed25519))$/i;
 
+export function hasSecretName(path: string): boolean {
+  return SECRET_NAME.test(basename(path));
+}
+
 async function repositoryOf(folder: string): Promise<Repository | undefined> {
   return repositoryRootOf(folder) === undefined ? undefined : Repository.at(folder);
 }
 
 async function isIgnoredByName(path: string): Promise<boolean> {
-  if (SECRET_NAME.test(basename(path))) return true;
+  if (hasSecretName(path)) return true;
   const git = (await repositoryOf(dirname(path)))?.git;
   const input = `./${basename(path)}\0`;
   return (await git?.lineIfAny(['check-ignore', '--stdin', '-z'], { input })) !== undefined;

@@ -118,6 +118,7 @@ const SAVED_FIELDS: Record<keyof SavedFields, z.ZodType> = {
   cursors: z.array(z.object({ id: text })).optional(),
   pendingContext: z.array(text).optional(),
   needsTranscript: z.boolean().optional(),
+  leftOutFiles: z.array(text).optional(),
   earlierAgents: z
     .array(
       z.object({
