@@ -61,8 +61,10 @@ export function bundles(mode: 'release' | 'profile' | 'debug'): BuildOptions[] {
       entryPoints: {
         main: 'webview/main.ts',
         compare: 'webview/compare/main.ts',
-        languages: 'webview/markdown/languages.ts',
       },
+      // What both pages use is in one file, which keeps the VSIX small.
+      splitting: true,
+      chunkNames: 'shared',
       plugins: [lazyBundles],
       // Inline, so that no icon appears later than its text.
       loader: { '.ttf': 'dataurl' },
@@ -70,6 +72,7 @@ export function bundles(mode: 'release' | 'profile' | 'debug'): BuildOptions[] {
     {
       ...webview,
       entryPoints: {
+        languages: 'webview/markdown/languages.ts',
         mermaid: 'webview/markdown/mermaid.ts',
         typeset: 'webview/markdown/typeset.ts',
         katex: 'katex/dist/katex.css',

@@ -51,7 +51,7 @@ export const WATCH_FOR_BOX = `new Promise((resolve) => {
     const box = inside(inside(document, 'iframe.webview'), '#active-frame')?.querySelector('[aria-label=Message]');
     if (!box) return setTimeout(look, 5);
     const { performance } = box.ownerDocument.defaultView;
-    const files = performance.getEntriesByType('resource').filter(({ name }) => name.includes('/webview/main.'));
+    const files = performance.getEntriesByType('resource').filter(({ name }) => /webview.(?:main|shared)[.]/.test(name));
     const after = (times) => performance.timeOrigin + Math.max(0, ...times);
     const [startedAt, fetchedAt] = [after([]), after(files.map(({ responseEnd }) => responseEnd))];
     requestAnimationFrame(() => resolve({ startedAt, fetchedAt, shownAt: Date.now() }));

@@ -39,6 +39,7 @@ export function loadPage(
     <meta name="viewport" content="width=device-width, initial-scale=1" />
     <title>Skillet</title>
     ${styles.join('')}
+    <link rel="modulepreload" href="${assetUrl('shared.js')}" />
   </head>
   <body>
     <${root}></${root}>
