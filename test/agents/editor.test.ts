@@ -142,6 +142,7 @@ test('a task that hits a rate limit on Claude continues on Codex with one click,
   await chat.button('Continue with codex').waitFor({ timeout: 90_000 });
   await editor.page.screenshot({ path: 'test-results/limit.png' });
   model.forgetCues();
+  const timesAtFirst = model.timesSeen('MARIGOLD');
   await chat.button('Continue with codex').click();
   const divider = chat.log.getByRole('group', { name: 'Continued with codex' });
   await divider.getByText('1 changed file').waitFor();
@@ -162,7 +163,7 @@ test('a task that hits a rate limit on Claude continues on Codex with one click,
   await chat.send('And ZINNIA?');
   await expect.poll(() => model.timesSeen('ZINNIA'), { timeout: 60_000 }).toBe(1);
   await chat.button('Stop').waitFor({ state: 'detached' });
-  expect([model.timesSeen('for the MARIGOLD task'), model.timesSeen('Assistant (codex)')]).toEqual([1, 1]);
+  expect([model.timesSeen('MARIGOLD'), model.timesSeen('Assistant (codex)')]).toEqual([timesAtFirst, 1]);
   await editor.page.screenshot({ path: 'test-results/handover-back.png' });
   expect(editor.errors).toEqual([]);
 }, 240_000);

@@ -58,7 +58,8 @@ test('the next agent gets the conversation, plan, todos, files and skills once, 
     {
       sentText: preview,
       included: ['2 messages', 'the plan', '1 todo', '1 changed file'],
-      leftOut: ['the output of 1 tool call', 'the skill built-in'],
+      leftOut: ['the output of 1 tool call'],
+      unsentSkills: ['built-in'],
     },
   ]);
   await ask(chat, 'More');
@@ -82,9 +83,9 @@ test("a skill goes by the agent's own route, and one that is left out or gone ho
   const second = await begun();
   rmSync(second.skillFile);
   await second.moveTo('other');
-  expect([(await ask(second.chat, 'Go on')).outcome, divider(second.chat).leftOut]).toEqual([
+  expect([(await ask(second.chat, 'Go on')).outcome, divider(second.chat).unsentSkills]).toEqual([
     'completed',
-    expect.arrayContaining(['the skill alpha']),
+    ['built-in', 'alpha'],
   ]);
 });
 

@@ -27,9 +27,10 @@ function sendNext({ from }: HandoverRow): void {
 
 export function renderHandover(row: HandoverRow, chat: ChatState): TemplateResult {
   const isPending = pendingHandover(chat) === row;
-  const { to, sinceId, included, leftOut } = row;
+  const { to, sinceId, included, unsentSkills } = row;
+  const leftOut = [...row.leftOut, ...unsentSkills.map((name) => `the skill ${name}`)];
   const open = (): void => act({ type: 'openHandover', rowId: row.id });
-  const skills = row.skills.filter(({ name }) => !leftOut.includes(`the skill ${name}`));
+  const skills = row.skills.filter(({ name }) => !unsentSkills.includes(name));
   const what = `${sinceId ? 'what it missed: ' : ''}${LIST.format(included) || 'nothing new'}`;
   const { turn, draft, connection } = chat.fields;
   const canContinue = isPending && turn === 'idle' && isBlank(draft) && connection.phase !== 'failed';

@@ -43,7 +43,7 @@ export function handoverRow(
   endId?: string,
 ): HandoverRow {
   const skills = skillsIn(missedRows(chat, row.sinceId, endId), chat);
-  return { ...row, kind: 'handover', skills, included: [], leftOut: [] };
+  return { ...row, kind: 'handover', skills, unsentSkills: [], included: [], leftOut: [] };
 }
 
 /** A handover that no message has followed is replaced, so that trying several agents leaves one divider. */

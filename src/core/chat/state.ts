@@ -168,6 +168,8 @@ export interface HandoverRow extends RowBase {
   /** Set if the agent resumes its session, and gets only the rows after this one. */
   sinceId?: string;
   skills: SkillChip[];
+  /** The names of those that cannot be sent to this agent, or are past the limit. */
+  unsentSkills: string[];
   /** For the user: what the agent gets, and what it does not. */
   included: string[];
   leftOut: string[];

@@ -38,14 +38,15 @@ export class Handover {
     const { text, included, leftOut } = handoverText(this.model, row, await this.changedFiles(row), message?.id);
     const own = message?.draft ?? [];
     const chips: SkillChip[] = [];
+    const unsentSkills: string[] = [];
     for (const chip of row.skills.toReversed()) {
       if (own.some((part) => part.type === 'skill' && part.name === chip.name)) continue;
       const isSent = chips.length < MAX_SKILLS && (await this.canSend([...own, ...chips, chip]));
       if (isSent) chips.push(chip);
-      else leftOut.push(`the skill ${chip.name}`);
+      else unsentSkills.push(chip.name);
     }
     return {
-      row: { ...row, included, leftOut },
+      row: { ...row, unsentSkills, included, leftOut },
       text: this.mask(text),
       skills: chips.flatMap((chip, index) => [textPart(index > 0 ? ' ' : SKILLS_LEAD), chip]),
     };

@@ -38,6 +38,7 @@ const row = z.discriminatedUnion('kind', [
     to: text,
     sinceId: optionalText,
     skills: z.array(typed('skill', { name: text, localPath: optionalText })),
+    unsentSkills: z.array(text),
     included: z.array(text),
     leftOut: z.array(text),
     sentText: optionalText,
