@@ -1,7 +1,7 @@
 // The changed files, above the composer.
 import { html, nothing, type TemplateResult } from 'lit';
 import { customElement, property, state } from 'lit/decorators.js';
-import { baseName, folderOf, shortPath, type PathContext } from '../../src/core/paths';
+import { baseName, folderOf, segmentsBelow, shortPath, type PathContext } from '../../src/core/paths';
 import type { ReviewAction } from '../../src/core/chat/view';
 import { totalLines, type ChangedFile, type ReviewSummary } from '../../src/core/review/summary';
 import { pluralize } from '../../src/core/values';
@@ -42,6 +42,8 @@ function undoneNote({ kind, count }: NonNullable<ReviewSummary['undone']>): Temp
 export class ReviewPanel extends PageElement {
   @property({ attribute: false }) review!: ReviewSummary;
   @property({ attribute: false }) pathContext!: PathContext;
+  /** For a chat in a worktree, the workspace folder that its changes are applied to. */
+  @property({ attribute: false }) source?: string;
   @property({ attribute: false }) isFolded = false;
   /** Whether the user wants the list, with and without a request open. */
   @state() private choices = { folded: false, usual: true };
@@ -96,7 +98,8 @@ export class ReviewPanel extends PageElement {
 
   private row(file: ChangedFile): TemplateResult {
     const { id, kind, movedFrom, hasConflict, obstacle } = file;
-    const path = shortPath(file.path, this.pathContext);
+    const applied = this.source ? segmentsBelow(this.source, file.path) : undefined;
+    const path = applied ? ['workspace', ...applied].join('/') : shortPath(file.path, this.pathContext);
     const name = movedFrom ? `${shortPath(movedFrom, this.pathContext)} → ${path}` : path;
     const warning = obstacle
       ? `Cannot be undone: ${obstacle}`

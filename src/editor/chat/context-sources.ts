@@ -66,7 +66,7 @@ export function isUnread(part: Draft[number]): part is Attachment {
 }
 
 export class ContextSources {
-  constructor(private readonly host: Pick<Host, 'chats' | 'history'>) {}
+  constructor(private readonly host: Pick<Host, 'chats' | 'history' | 'worktrees'>) {}
 
   /** `@commit:` and `@chat:` list only those. Undefined for any other query. */
   list(query: string, chat: Chat): Promise<Mention[]> | undefined {
@@ -109,8 +109,9 @@ export class ContextSources {
   private async textOf({ kind, uri = '' }: Attachment, chat: Chat): Promise<string> {
     const id = uri.slice(uri.lastIndexOf('/') + 1);
     if (kind === 'terminal') return terminalOutput();
-    if (kind === 'changes') return uncommittedChanges(chat.roots.cwd);
-    if (kind === 'commit') return commitText(chat.roots.cwd, id);
+    const { cwd, worktree } = chat.state.fields;
+    if (kind === 'changes') return uncommittedChanges(cwd, worktree && this.host.worktrees.get(worktree.id));
+    if (kind === 'commit') return commitText(cwd, id);
     return kind === 'chat' ? this.chatText(id) : openEditors(chat);
   }
 

@@ -5,7 +5,7 @@ import { logError, type Log } from '../../core/log';
 import type { Chat } from '../../host/chat/chat';
 import { editorQueries } from '../ports/queries';
 import type { ContextSources } from './context-sources';
-import { WorkspaceFiles } from './workspace-files';
+import { WorkspaceFiles, type FileLists } from './workspace-files';
 
 const MAX_SYMBOL_RESULTS = 8;
 /** How long to wait for symbols before saying that no file matches. */
@@ -27,9 +27,10 @@ export class Mentions implements vscode.Disposable {
 
   constructor(
     private readonly sources: ContextSources,
+    snapshots: FileLists,
     private readonly log: Log,
   ) {
-    this.files = new WorkspaceFiles(log);
+    this.files = new WorkspaceFiles(snapshots, log);
   }
 
   /** Answers at once, and again if a language server then finds symbols. A newer query cancels it. */
@@ -38,7 +39,7 @@ export class Mentions implements vscode.Disposable {
     const answer = (mentions: Mention[]): void => (query === this.latestQuery ? respond(mentions) : undefined);
     const listed = this.sources.list(query, chat);
     if (listed) return answer((await listed.catch(logError(this.log, `Listing @${query}`))) ?? []);
-    const searchFiles = await this.files.prepare(query);
+    const searchFiles = await this.files.prepare(query, chat.state.fields);
     if (query !== this.latestQuery) return;
     const [files, others] = [searchFiles(), this.sources.find(query, chat)];
     const search = findSymbols(query, this.log);

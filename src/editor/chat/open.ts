@@ -8,6 +8,7 @@ import type { ReadonlyChatState } from '../../core/chat/patches';
 import { isCommentChip, locateComment } from '../../core/review/comments';
 import { findSkill } from '../../core/skills/catalog';
 import { locatePath } from '../../host/chat/agent-paths';
+import { WorktreePaths } from '../../host/worktrees/paths';
 import { readText } from '../ports/documents';
 import { showInfo } from '../ports/notifications';
 import { columnBesideChat, openLocalFile, showCannotOpen } from '../ports/open-file';
@@ -15,6 +16,8 @@ import type { VirtualDocuments } from '../ports/virtual-documents';
 
 export async function openAgentPath(chat: ReadonlyChatState, path: string, at?: FilePosition): Promise<void> {
   const { local, kind } = await locatePath(chat, path);
+  // The Explorer shows only the workspace.
+  if (kind === 'folder') return openLocalFile(WorktreePaths.of(chat.fields)?.toWorkspace(local) ?? local);
   if (kind !== 'remote') return openLocalFile(local, at);
   const reason = chat.fields.filesystem.shared
     ? `${path} is not a path on this machine. Add it to the agent's "pathMappings".`

@@ -6,13 +6,20 @@ function pathsOf(uris: readonly vscode.Uri[]): string[] {
   return uris.filter(({ scheme }) => scheme === 'file').map(({ fsPath }) => fsPath);
 }
 
-/** Tells the host what changes on disk, and which of that the user does in the editor. */
-export function reportFileChanges(files: FileHistory): vscode.Disposable {
-  const { workspace } = vscode;
-  const watcher = workspace.createFileSystemWatcher('**/*');
+export function watchFiles(files: FileHistory, pattern: vscode.GlobPattern): vscode.Disposable {
+  const watcher = vscode.workspace.createFileSystemWatcher(pattern);
   const changed = ({ fsPath }: vscode.Uri): void => {
     if (!isInRepositoryData(fsPath)) files.diskChanged.emit(fsPath);
   };
+  return vscode.Disposable.from(
+    watcher,
+    ...[watcher.onDidChange, watcher.onDidCreate, watcher.onDidDelete].map((event) => event(changed)),
+  );
+}
+
+/** Tells the host what changes on disk, and which of that the user does in the editor. */
+export function reportFileChanges(files: FileHistory): vscode.Disposable {
+  const { workspace } = vscode;
   const before = (uris: readonly vscode.Uri[]): Promise<undefined> =>
     Promise.all(pathsOf(uris).map((path) => files.willSave(path))).then(() => undefined);
   const after = (uris: readonly vscode.Uri[]): void => {
@@ -24,8 +31,7 @@ export function reportFileChanges(files: FileHistory): vscode.Disposable {
   const bothNames = ({ files: renamed }: vscode.FileRenameEvent): vscode.Uri[] =>
     renamed.flatMap(({ oldUri, newUri }) => [oldUri, newUri]);
   return vscode.Disposable.from(
-    watcher,
-    ...[watcher.onDidChange, watcher.onDidCreate, watcher.onDidDelete].map((event) => event(changed)),
+    watchFiles(files, '**/*'),
     workspace.onWillSaveTextDocument((event) => event.waitUntil(before([event.document.uri]))),
     workspace.onDidSaveTextDocument(({ uri }) => after([uri])),
     ...[workspace.onWillCreateFiles, workspace.onWillDeleteFiles].map((event) =>

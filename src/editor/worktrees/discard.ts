@@ -7,7 +7,7 @@ import { listFiles } from '../review/undo-outcome';
 
 async function describeLoss(worktrees: Worktrees, worktree: Worktree): Promise<string> {
   if (!worktrees.exists(worktree)) return 'Its folder no longer exists. Any commits on its branch will be lost.';
-  const isWorking = worktrees.chatsIn(worktree).some(({ state }) => state.fields.turn !== 'idle');
+  const isWorking = await worktrees.isBusy(worktree);
   const changes = await worktrees.unapplied(worktree).then(
     (paths) =>
       paths.length > 0

@@ -48,6 +48,7 @@ export class AgentPool {
     private readonly settings: () => Settings,
     private readonly clientVersion: string,
     private readonly log: Log,
+    private readonly beforeStart: (agentId: string, settings: AgentSettings, cwd: string) => Promise<void>,
   ) {}
 
   lease(agentId: string, cwd: string): Lease {
@@ -101,7 +102,7 @@ export class AgentPool {
     const { protocolVersion, filesystem } = settings;
     const log = new ProtocolLog(agentId, this.log);
     const run = startAgent({
-      prepare: () => transportFor(settings, cwd, this.editor, log),
+      prepare: () => this.beforeStart(agentId, settings, cwd).then(() => transportFor(settings, cwd, this.editor, log)),
       isLocal: 'command' in settings,
       protocolVersion,
       sharesFiles: filesystem.shared,

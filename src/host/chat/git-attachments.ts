@@ -39,11 +39,15 @@ async function patchWithoutSecrets({ git }: Repository, command: 'diff' | 'show'
   return patch + secrets.map((name) => `\n[${name} is left out, as it may hold secrets]`).join('');
 }
 
-/** Staged and unstaged changes, and the new files that git does not ignore. */
-export async function uncommittedChanges(cwd: string): Promise<string> {
+/**
+ * Staged and unstaged changes, and the new files that git does not ignore. In a worktree, what was uncommitted in the
+ * workspace counts too, until the agent commits.
+ */
+export async function uncommittedChanges(cwd: string, worktree?: { base: string; head: string }): Promise<string> {
   const repository = await repositoryOf(cwd);
   const { git } = repository;
-  const base = (await repository.head()) || (await git.line(['hash-object', '-t', 'tree', '--stdin']));
+  const head = await repository.head();
+  const base = (head === worktree?.base ? worktree.head : head) || (await git.line(['hash-object', '-t', 'tree', '--stdin']));
   const [patch, added] = await Promise.all([
     patchWithoutSecrets(repository, 'diff', [base]),
     git.fields(['ls-files', '-z', '--others', '--exclude-standard']),

@@ -1,4 +1,5 @@
 // The MCP servers in `skillet.mcpServers` and `.vscode/mcp.json`, in the form that one agent accepts.
+import { existsSync } from 'node:fs';
 import { readFile } from 'node:fs/promises';
 import { join, resolve } from 'node:path';
 import { parseEnv } from 'node:util';
@@ -17,6 +18,7 @@ import { inheritedEnvironment, secretResolver } from '../agents/endpoint';
 import type { AgentSettings } from '../settings/settings';
 import { describeIssue, stringRecord, readUserJson, stringValue, stringList } from '../settings/user-json';
 import { expandVariables, resolveReferences } from '../settings/variables';
+import type { WorktreePaths } from '../worktrees/paths';
 
 export interface SessionContext {
   info: AgentInfo;
@@ -30,6 +32,12 @@ export interface SessionContext {
 interface ServerContext extends SessionContext {
   editor: EditorPort;
   home: string;
+  worktree?: WorktreePaths;
+}
+
+/** A worktree lacks the files that git ignores, as it often does these. */
+function configFile(path: string, { worktree }: ServerContext): string {
+  return worktree && !existsSync(path) ? worktree.toWorkspace(path) : path;
 }
 
 export interface SkippedServer {
@@ -72,7 +80,7 @@ function toPairs(values: Record<string, string | null | undefined>): NameAndValu
 async function askForInput(
   id: string,
   { root, inputs }: Definition,
-  { editor, addSecrets }: ServerContext,
+  { editor, addSecrets, worktree }: ServerContext,
 ): Promise<string> {
   const input: unknown = (Array.isArray(inputs) ? inputs : []).find((item) => getPath(item, 'id') === id);
   if (!input) throw new Error(`no input with the id "${id}" is declared`);
@@ -80,7 +88,7 @@ async function askForInput(
     throw new Error(`its input "${id}" runs an editor command, which Skillet does not do`);
   const options = getPath(input, 'options');
   const isHidden = getPath(input, 'password') === true;
-  const value = await editor.secret(`${id} (${root})`, {
+  const value = await editor.secret(`${id} (${worktree?.toWorkspace(root) ?? root})`, {
     prompt: getString(input, 'description') ?? `Enter "${id}" for an MCP server`,
     isHidden,
     suggestion: getString(input, 'default'),
@@ -101,7 +109,7 @@ async function stdioServer(name: string, entry: Entry, root: string, context: Se
     if (!bytes) throw new Error(`its envFile ${path} does not exist`);
     return parseEnv(decodeText(bytes));
   };
-  const fromFile = toPairs({ ...(envFile && (await readEnvFile(resolve(root, envFile)))) });
+  const fromFile = toPairs({ ...(envFile && (await readEnvFile(configFile(resolve(root, envFile), context)))) });
   const env = toPairs({ ...Object.fromEntries(fromFile.map((pair) => [pair.name, pair.value])), ...entry.env });
   addSecrets([
     ...fromFile.map(({ value }) => value),
@@ -182,7 +190,7 @@ export async function configuredServers(
   await attempt('skillet.mcpServers', async () => collect(userServers ?? {}, 'skillet.mcpServers', context.roots[0]));
   for (const root of context.editor.isTrusted() ? context.roots.toReversed() : []) {
     await attempt('.vscode/mcp.json', async () => {
-      const file = (await readUserJson(join(root, '.vscode', 'mcp.json'))) ?? {};
+      const file = (await readUserJson(configFile(join(root, '.vscode', 'mcp.json'), context))) ?? {};
       if (getPath(file, 'mcpServers') && !getPath(file, 'servers'))
         throw new Error('its top-level key must be "servers", not "mcpServers"');
       collect(isRecord(file) ? (file.servers ?? {}) : file, 'servers', root, getPath(file, 'inputs'));

@@ -7,6 +7,8 @@ import { toAgentPath, toLocalPath, type Filesystem } from '../../core/paths';
 import { MAX_ATTACHMENT_BYTES } from '../../core/chat/view';
 import type { EditorPort, EditorLocation } from '../editor-port';
 import { resolveRealPath } from '../fs/real-path';
+import { editorForWorktree, WORKTREE_NOTE } from '../worktrees/editor-view';
+import type { WorktreePaths } from '../worktrees/paths';
 
 export const EDITOR_SERVER = 'editor';
 const MAX_RESULTS = 200;
@@ -15,6 +17,7 @@ export interface ToolScope {
   editor: EditorPort;
   roots: readonly [string, ...string[]];
   filesystem: Filesystem;
+  worktree?: WorktreePaths;
 }
 
 const path = z.string().describe('Absolute, or relative to the working folder');
@@ -24,7 +27,8 @@ function textResult(text: string): CallToolResult {
   return { content: [{ type: 'text', text }] };
 }
 
-export function createEditorTools({ editor, roots, filesystem }: ToolScope): McpServer {
+export function createEditorTools({ roots, filesystem, worktree, ...scope }: ToolScope): McpServer {
+  const editor = worktree ? editorForWorktree(scope.editor, worktree) : scope.editor;
   const server = new McpServer({ name: 'skillet-editor', version: '1.0.0' });
   const { queries } = editor;
 
@@ -44,7 +48,8 @@ export function createEditorTools({ editor, roots, filesystem }: ToolScope): Mcp
         `${[toAgentPath(file, filesystem), line, column].filter(Boolean).join(':')} ${text}`.trimEnd(),
       );
     const more = lines.length > MAX_RESULTS ? [`(and ${lines.length - MAX_RESULTS} more)`] : [];
-    return textResult([...lines.slice(0, MAX_RESULTS), ...more].join('\n') || emptyText);
+    const text = [...lines.slice(0, MAX_RESULTS), ...more].join('\n') || emptyText;
+    return textResult(worktree ? `${text}\n\n${WORKTREE_NOTE}` : text);
   };
   const readOnlyTool = <Shape extends z.ZodObject>(description: string, inputSchema: Shape) =>
     ({ description, inputSchema, annotations: { readOnlyHint: true, openWorldHint: false } }) as const;

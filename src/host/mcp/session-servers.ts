@@ -6,6 +6,7 @@ import type { EditorPort } from '../editor-port';
 import { isLocalAgent, type AgentSettings, type Program, type Settings } from '../settings/settings';
 import type { LibraryLinks } from '../skills/library-links';
 import type { SkillFolders } from '../skills/skill-folders';
+import { WorktreePaths } from '../worktrees/paths';
 import { configuredServers, supportsStdioServers, type SessionContext, type SkippedServer } from './configured-servers';
 
 /** How one of our own servers reaches an agent, or why it does not. */
@@ -19,6 +20,8 @@ export interface ServerDependencies {
   home: string;
   mcpRelay?: Program;
   hasEditorTools: boolean;
+  /** The workspace folder that this folder is a worktree of. */
+  sourceOf(cwd: string): string | undefined;
   log: Log;
 }
 
@@ -48,7 +51,9 @@ export class SessionServers {
     const { editor, home, skillFolders, log } = this.dependencies;
     const { settings, info, roots } = session;
     const userServers = this.dependencies.settings().mcpServers;
-    const configured = await configuredServers({ ...session, editor, home }, userServers);
+    const source = editor.workspaceFolders().includes(roots[0]) ? undefined : this.dependencies.sourceOf(roots[0]);
+    const worktree = source === undefined ? undefined : new WorktreePaths(source, roots[0]);
+    const configured = await configuredServers({ ...session, editor, home, worktree }, userServers);
     const servers: McpServer[] = [...configured.servers];
     const add = async (wanted: string, route: ServerRoute, create: () => Server): Promise<void> => {
       const { serveOverAcp, serveThroughRelay } = await import('./serve');
@@ -64,7 +69,7 @@ export class SessionServers {
     const [toolsRoute, librariesRoute] = [this.editorToolsRoute(settings, info), this.librariesRoute(settings, info)];
     if (toolsRoute.via !== 'none') {
       const { createEditorTools, EDITOR_SERVER } = await import('./editor-tools');
-      await add(EDITOR_SERVER, toolsRoute, () => createEditorTools({ editor, roots, filesystem: settings.filesystem }));
+      await add(EDITOR_SERVER, toolsRoute, () => createEditorTools({ editor, roots, filesystem: settings.filesystem, worktree }));
     }
     if (librariesRoute.via !== 'none') {
       const { LIBRARY_SERVER, LibrarySkills, skillsServers } = await import('./skills-server');

@@ -50,6 +50,13 @@ export class Snapshots {
     return names.flatMap((list) => list.map((name) => join(root, name))).filter((path) => segmentsBelow(folder, path));
   }
 
+  /** For a folder that is about to be deleted. */
+  async delete(root: string): Promise<void> {
+    await Promise.allSettled([this.roots.get(root)]);
+    this.roots.delete(root);
+    await rm(this.storeOf(root), { recursive: true, force: true });
+  }
+
   /** Deletes the stores of folders that have not been opened for a month. */
   async prune(): Promise<void> {
     for (const name of (await readdir(this.folder).catch(ignoreMissing)) ?? []) {
@@ -59,11 +66,14 @@ export class Snapshots {
     }
   }
 
+  private storeOf(root: string): string {
+    return join(this.folder, createHash('sha256').update(root).digest('hex').slice(0, 16));
+  }
+
   private async create(root: string): Promise<RootSnapshots> {
     const program = await findOnPath('git', root, process.env);
     if (!program) throw new Error('git was not found');
-    const store = join(this.folder, createHash('sha256').update(root).digest('hex').slice(0, 16));
-    return new RootSnapshots(program, store, root, dirname(this.folder), this.log);
+    return new RootSnapshots(program, this.storeOf(root), root, dirname(this.folder), this.log);
   }
 
   private async prepare(root: string): Promise<RootSnapshots> {

@@ -30,10 +30,14 @@ export async function withTemporaryFolder<Result>(task: (folder: string) => Prom
   return task(folder).finally(() => rm(folder, { recursive: true, force: true }));
 }
 
-/** `repositories` are the untracked ones inside it, which no tree can hold. */
+/**
+ * The files as they are, without the untracked ones in `leftOut`, and with those in `unchanged` as they are staged.
+ * `repositories` are the untracked ones inside it, which no tree can hold.
+ */
 export function writeTree(
   git: Git,
   leftOut: readonly string[] = [],
+  unchanged: readonly string[] = [],
 ): Promise<{ tree: string; repositories: string[] }> {
   return withTemporaryFolder(async (folder) => {
     const env = { GIT_INDEX_FILE: join(folder, 'index') };
@@ -41,7 +45,7 @@ export function writeTree(
       const index = resolve(git.cwd, await git.line(['rev-parse', '--git-path', 'index']));
       // Git reads again each file that is as new as the index.
       await cp(index, env.GIT_INDEX_FILE, { preserveTimestamps: true }).catch(ignoreMissing);
-      await git.run(['add', '--update'], { env });
+      await git.run(['add', '--update', '--', ...unchanged.map((name) => `:(exclude,literal)${name}`)], { env });
     };
     const [others] = await Promise.all([git.run(['ls-files', '-z', '--others', '--exclude-standard']), addTracked()]);
     // As bytes, since a name need not be UTF-8.

@@ -56,7 +56,7 @@ async function cloneSubmodule(from: string, to: string, ref: string, base: strin
 }
 
 /** The repository that a workspace folder is in, and the folder's path in it. */
-async function locate(source: string): Promise<{ git: Git; prefix: string; gitFolder: string }> {
+async function locate(source: string): Promise<{ git: Git; prefix: string; gitFolder: string; head: string }> {
   const folder = await realpath(source);
   const root = repositoryRootOf(folder);
   const noRepository = `${basename(source)} is not in a git repository, so it cannot have a worktree.`;
@@ -69,7 +69,7 @@ async function locate(source: string): Promise<{ git: Git; prefix: string; gitFo
   ]);
   if (ignored) throw new Error(`${noRepository} The repository at ${root} ignores it.`);
   if (!head) throw new Error(`${basename(root)} has no commits yet. Make a first commit, and try again.`);
-  return { git, prefix, gitFolder: resolve(root, gitFolder) };
+  return { git, prefix, head, gitFolder: resolve(root, gitFolder) };
 }
 
 /** `onRecorded` gets each worktree before it exists, so that the caller can clean up after a failure. */
@@ -79,7 +79,7 @@ export async function createWorktrees(
   { name, count = 1, signal }: CreateOptions,
   onRecorded: (record: WorktreeRecord) => void,
 ): Promise<void> {
-  const { git, prefix, gitFolder } = await locate(source);
+  const { git, prefix, head, gitFolder } = await locate(source);
   const parents = prefix.split('/').map((_segment, index, all) => all.slice(0, index).join('/'));
   const skillFolders = [...new Set([...parents, prefix])].flatMap((parent) =>
     allSkillFolders('project').map((folder) => posix.join(parent, folder)),
@@ -102,6 +102,7 @@ export async function createWorktrees(
       branch: `skillet/${id}`,
       source,
       base,
+      head,
       sourceRoot: git.cwd,
       gitFolder,
       createdAt: Date.now(),

@@ -1,16 +1,17 @@
 import { existsSync } from 'node:fs';
 import { rm } from 'node:fs/promises';
 import { basename } from 'node:path';
-import { applySetting } from '../skills/apply-setting';
 import { gitIn, refOf } from './checkout';
 import type { WorktreeRecord, WorktreeRecords } from './record';
+import { removeTrust } from './trust';
 
 /** Any part may be missing already. The record goes last, so that a removal that fails can be repeated. */
 export async function deleteWorktree(
   records: WorktreeRecords,
-  { id, path, branch, gitFolder, trustEntries }: WorktreeRecord,
+  record: WorktreeRecord,
   { keepsBranch = false } = {},
 ): Promise<void> {
+  const { id, path, branch, gitFolder } = record;
   await rm(records.folderOf(id), { recursive: true, force: true, maxRetries: 3 });
   if (existsSync(gitFolder)) {
     const git = await gitIn(gitFolder);
@@ -25,6 +26,6 @@ export async function deleteWorktree(
     const refs = keepsBranch || isCheckedOut ? [refOf(id)] : [refOf(id), `refs/heads/${branch}`];
     for (const ref of refs) if (await run('for-each-ref', ref)) await run('update-ref', '-d', ref);
   }
-  for (const { file, keys } of trustEntries) if (existsSync(file)) await applySetting(file, { keys, value: undefined });
+  await removeTrust(records, record);
   await records.delete(id);
 }

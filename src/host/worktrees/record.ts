@@ -23,6 +23,9 @@ export interface Worktree {
   source: string;
   /** A commit of the workspace as it was, uncommitted changes included. */
   base: string;
+  /** The commit that the workspace was at. It is `base`, or its parent. */
+  head: string;
+  createdAt: number;
 }
 
 const text = z.string();
@@ -40,6 +43,7 @@ const schema = z.object({
   branch: text,
   source: text,
   base: text,
+  head: text,
   /** The real path of the checkout that holds `source`. */
   sourceRoot: text,
   /** The repository's common git folder, which outlasts a source that is itself a worktree. */
@@ -74,6 +78,11 @@ export class WorktreeRecords {
     } catch (error) {
       return isMissing(error) ? undefined : logError(this.log, `Reading ${path}`)(error);
     }
+  }
+
+  /** Whether a path is in a worktree, or in one that was removed. */
+  includes(path: string): boolean {
+    return Boolean(segmentsBelow(this.folder, path)?.length);
   }
 
   /** The worktree that a path is in. */

@@ -1,5 +1,8 @@
 import { existsSync } from 'node:fs';
+import { rm } from 'node:fs/promises';
+import { join } from 'node:path';
 import { abortable } from '../../acp/abortable';
+import type { AgentEnvironment } from '../../core/agents/discovery';
 import type { SavedFields } from '../../core/chat/state';
 import { chatTitle } from '../../core/chat/text';
 import { Emitter } from '../../core/emitter';
@@ -9,15 +12,24 @@ import type { AgentPool } from '../agents/agent-pool';
 import type { Chat } from '../chat/chat';
 import type { Chats } from '../chat/chats';
 import type { EditorPort } from '../editor-port';
+import { PathWatcher } from '../fs/path-watcher';
+import type { ChatStore } from '../history/chat-store';
+import type { ActivityLog } from '../review/activity-log';
+import type { Snapshots } from '../review/snapshots';
+import { agentSettings, agentTitle, type AgentSettings, type Settings } from '../settings/settings';
 import { planApply, type ApplyPlan } from './apply-plan';
 import { countChanges, isIntact, readWorktree, type WorktreeChange } from './changes';
 import { commitTree, refOf } from './checkout';
 import { createWorktrees, type CreateOptions } from './create';
 import { deleteWorktree } from './delete';
+import { commitToBranch, notOnBranch } from './keep-branch';
 import type { Worktree, WorktreeRecord, WorktreeRecords } from './record';
 import { runSetupCommand } from './setup-command';
+import { carryTrust } from './trust';
 
 export type { Worktree, WorktreeChange };
+
+const REMOVED = "This chat's worktree no longer exists. To continue, start a new chat and mention this one with @chat.";
 
 export interface ApplyOutcome extends Pick<ApplyPlan, 'conflicts' | 'failures'> {
   /** The workspace's files that were written. */
@@ -27,9 +39,14 @@ export interface ApplyOutcome extends Pick<ApplyPlan, 'conflicts' | 'failures'> 
 export interface WorktreesDependencies {
   records: WorktreeRecords;
   chats: Chats;
+  history: Pick<ChatStore, 'pathOf'>;
   agents: AgentPool;
   editor: Pick<EditorPort, 'isTrusted'>;
-  setupCommand(): string;
+  snapshots: Pick<Snapshots, 'delete'>;
+  activity: ActivityLog;
+  /** What agents inherit. */
+  environment: AgentEnvironment;
+  settings(): Settings;
   log: Log;
 }
 
@@ -37,9 +54,31 @@ export interface WorktreesDependencies {
 export class Worktrees {
   /** Has the worktree's id. */
   readonly removed = new Emitter<string>();
+  /** The worktree stays. */
+  readonly lastChatClosed = new Emitter<Worktree>();
+  private readonly deleting = new Set<string>();
+  private readonly watcher: PathWatcher;
   private readonly setups = new Map<string, { done: Promise<void>; controller: AbortController }>();
 
-  constructor(private readonly dependencies: WorktreesDependencies) {}
+  constructor(private readonly dependencies: WorktreesDependencies) {
+    const { chats, log } = dependencies;
+    this.watcher = new PathWatcher(() => this.disconnectFromDeleted(), log);
+    chats.opened.on(({ roots }) => {
+      const record = dependencies.records.at(roots.cwd);
+      if (record) this.watcher.watchPath(join(record.path, '.git'));
+    });
+    chats.closed.on(({ id, state, isEmpty }) => {
+      // An empty one is stored only so that it survives a reload.
+      if (state.fields.worktree && isEmpty)
+        dependencies.history
+          .pathOf(id)
+          .then((path) => (path && !chats.get(id) ? rm(path, { force: true }) : undefined))
+          .catch(logError(log, 'Deleting an empty chat'));
+      const worktree = state.fields.worktree && this.get(state.fields.worktree.id);
+      if (worktree && !this.deleting.has(worktree.id) && this.chatsIn(worktree).length === 0)
+        this.lastChatClosed.emit(worktree);
+    });
+  }
 
   get(id: string): Worktree | undefined {
     return this.dependencies.records.get(id);
@@ -82,6 +121,27 @@ export class Worktrees {
     return chat;
   }
 
+  /** Throws if the agent could not reach a worktree of this folder. */
+  checkAgent(agentId: string, source: string): void {
+    const [settings, { folder }] = [this.dependencies.settings(), this.dependencies.records];
+    const [{ filesystem }, title] = [agentSettings(settings, agentId), agentTitle(settings, agentId)];
+    if (!filesystem.shared) throw new Error(`${title} does not share your files, so it cannot work in a worktree.`);
+    const isMapped = (path: string): boolean => filesystem.mappings.some(({ local }) => segmentsBelow(local, path));
+    if (isMapped(source) && !isMapped(folder))
+      throw new Error(`${title} cannot reach a worktree. Add ${folder} to its "pathMappings".`);
+  }
+
+  /** Call it before an agent starts in any folder. */
+  async prepareAgent(agentId: string, settings: AgentSettings, cwd: string): Promise<void> {
+    const { records, environment, log } = this.dependencies;
+    if (!records.includes(cwd) || 'url' in settings) return;
+    const record = records.at(cwd);
+    if (!record || !isIntact(record)) throw new Error(REMOVED);
+    const agent = { id: agentId, program: settings, inherited: environment };
+    // The chat then offers to trust the folder.
+    await carryTrust(records, record, agent, log).catch(logError(log, `Letting ${agentId} trust ${cwd}`));
+  }
+
   /** Runs the setup command, if this is a worktree's folder in which it has not run to its end. */
   async setUp(cwd: string, signal: AbortSignal): Promise<void> {
     const record = this.dependencies.records.at(cwd);
@@ -112,6 +172,7 @@ export class Worktrees {
   /** Merges into the workspace what it does not have yet. The result is pending in the chat's review. */
   apply(worktree: Worktree, chat: Chat): Promise<ApplyOutcome> {
     return this.whileIdle(worktree, 'apply its changes', async (record) => {
+      if (!isIntact(record)) throw new Error(`The worktree of ${record.branch} no longer exists.`);
       if (!existsSync(record.source)) throw new Error(`The folder ${record.source} no longer exists.`);
       const state = await readWorktree(record);
       const { files, conflicts, failures, applied } = await planApply(record, state);
@@ -138,37 +199,82 @@ export class Worktrees {
    * pending move to new chats in the workspace, to which it resolves.
    */
   remove({ id }: Worktree): Promise<Chat[]> {
-    return this.dependencies.records.withLock(id, async (record) => {
-      const successors = await this.closeChats(id, record);
-      if (record) await deleteWorktree(this.dependencies.records, record);
-      this.removed.emit(id);
-      return successors;
+    return this.dependencies.records.withLock(id, async (record) => (record ? this.delete(record, false) : []));
+  }
+
+  /** What `keepBranch` would lose. */
+  async notOnBranch({ id }: Worktree): Promise<string[]> {
+    const record = this.dependencies.records.get(id);
+    return record && isIntact(record) ? notOnBranch(record) : [];
+  }
+
+  /** Like `remove`, but commits the changes first, and resolves to their branch. */
+  keepBranch(worktree: Worktree, message: string): Promise<string> {
+    return this.whileIdle(worktree, 'keep its branch', async (record) => {
+      const branch = isIntact(record) ? await commitToBranch(record, message) : record.branch;
+      await this.delete(record, true);
+      return branch;
     });
   }
 
+  /** Whether a turn is running in it, in any window. */
+  async isBusy(worktree: Worktree): Promise<boolean> {
+    const [{ activity }, chats] = [this.dependencies, this.chatsIn(worktree)];
+    if (chats.some(({ state }) => state.fields.turn !== 'idle')) return true;
+    await Promise.all(chats.map(({ review }) => review.settled));
+    const release = activity.retain();
+    try {
+      await activity.read();
+      return activity.openRoots.flat().some((root) => segmentsBelow(worktree.path, root));
+    } finally {
+      await release();
+    }
+  }
+
   async shutDown(): Promise<void> {
+    this.watcher.dispose();
     await Promise.all([...this.setups.keys()].map((id) => this.stopSetup(id)));
   }
 
   private whileIdle<Result>(
-    { id, branch }: Worktree,
+    worktree: Worktree,
     action: string,
     task: (record: WorktreeRecord) => Promise<Result>,
   ): Promise<Result> {
-    return this.dependencies.records.withLock(id, (record) => {
-      if (!record || !isIntact(record)) throw new Error(`The worktree of ${branch} no longer exists.`);
-      if (this.chatsIn(record).some(({ state }) => state.fields.turn !== 'idle'))
+    return this.dependencies.records.withLock(worktree.id, async (record) => {
+      if (!record) throw new Error(`The worktree of ${worktree.branch} no longer exists.`);
+      if (await this.isBusy(record))
         throw new Error(`The agent is still working. Wait for the turn to end, or stop it, before you ${action}.`);
       return task(record);
     });
   }
 
-  private async closeChats(id: string, record: WorktreeRecord | undefined): Promise<Chat[]> {
-    const { chats, agents } = this.dependencies;
+  /** Another window or another program may have deleted one. */
+  private disconnectFromDeleted(): void {
+    for (const chat of this.dependencies.chats.all) {
+      const { worktree, connection } = chat.state.fields;
+      if (!worktree || this.exists(worktree) || !['starting', 'ready'].includes(connection.phase)) continue;
+      void this.stopSetup(worktree.id);
+      void chat.disconnect('failed', { title: 'The worktree was removed', reason: REMOVED });
+    }
+  }
+
+  private async delete(record: WorktreeRecord, keepsBranch: boolean): Promise<Chat[]> {
+    const { records, agents, snapshots } = this.dependencies;
+    this.deleting.add(record.id);
+    const successors = await this.closeChats(record).finally(() => this.deleting.delete(record.id));
+    await Promise.all([this.stopSetup(record.id), agents.stopIn(record.cwd), snapshots.delete(record.cwd)]);
+    await deleteWorktree(records, record, { keepsBranch });
+    this.removed.emit(record.id);
+    return successors;
+  }
+
+  private async closeChats(record: WorktreeRecord): Promise<Chat[]> {
+    const { chats } = this.dependencies;
     const successors: Chat[] = [];
-    for (const chat of this.chatsIn({ id })) {
+    for (const chat of this.chatsIn(record)) {
       const { fields } = chat.state;
-      if (record && fields.review.files.some(({ path }) => segmentsBelow(record.source, path))) {
+      if (fields.review.files.some(({ path }) => segmentsBelow(record.source, path))) {
         const successor = chats.create(fields.agentId, record.source, { title: `${chatTitle(fields)} (applied)` });
         await chat.review.rewinds.shareWith(successor.review.rewinds, []);
         successor.notify({ severity: 'info', title: `The changes from ${record.branch} are still to be reviewed.` });
@@ -176,7 +282,6 @@ export class Worktrees {
       }
       await chats.close(chat);
     }
-    await Promise.all([this.stopSetup(id), record && agents.stopIn(record.cwd)]);
     return successors;
   }
 
@@ -188,7 +293,7 @@ export class Worktrees {
 
   private async runSetup(record: WorktreeRecord, signal: AbortSignal): Promise<void> {
     const { records, log } = this.dependencies;
-    const command = this.dependencies.setupCommand();
+    const command = this.dependencies.settings().worktreeSetupCommand;
     if (command) {
       for (const chat of this.chatsIn(record))
         chat.notify({ severity: 'info', title: "Running the worktree's setup command.", description: command });
