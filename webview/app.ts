@@ -21,6 +21,7 @@ import { setAgents } from './panels/other-agents';
 import { queue } from './panels/queue';
 import { distrustNote, errorCard } from './panels/error-card';
 import { welcome } from './panels/welcome';
+import { worktreeBar } from './panels/worktree';
 import { act, requestSnapshot, listen } from './host';
 import { isShortcut } from './keys';
 import { renderRequest } from './panels/requests';
@@ -111,11 +112,12 @@ export class App extends PageElement {
           <skillet-review
             .review=${fields.review}
             .pathContext=${fields.pathContext}
+            .source=${fields.worktree?.source}
             .isFolded=${isFolded}
           ></skillet-review>
         </div>
         ${backgroundWork(chat)} ${queue(fields, (id) => this.composer?.editQueued(id))}
-        ${promptSuggestions(fields, insert)}
+        ${promptSuggestions(fields, insert)} ${worktreeBar(fields)}
       </div>
       <skillet-composer
         class="column"

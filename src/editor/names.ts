@@ -83,17 +83,29 @@ const REVIEW_COMMANDS = [
 
 const COMPARE_COMMANDS = ['compareAgents', 'showComparison'] as const;
 
+const WORKTREE_COMMANDS = [
+  'newChatInWorktree',
+  'applyWorktree',
+  'keepWorktreeBranch',
+  'openWorktree',
+  'discardWorktree',
+  'showWorktreeActions',
+  'manageWorktrees',
+] as const;
+
 export const COMMANDS = [
   ...CHAT_COMMANDS,
   ...AGENT_COMMANDS,
   ...SKILL_COMMANDS,
   ...REVIEW_COMMANDS,
+  ...WORKTREE_COMMANDS,
   ...COMPARE_COMMANDS,
 ];
 
 /** A view's menu passes no arguments, so the sidebar has its own `skillet.sidebar.<name>` for each that acts on a chat. */
 export const SIDEBAR_COMMANDS: readonly (typeof COMMANDS)[number][] = [
   'newChat',
+  'newChatInWorktree',
   'showHistory',
   'findInChat',
   'compareAgents',
@@ -115,4 +127,5 @@ export type ChatHandlers = Handlers<typeof CHAT_COMMANDS>;
 export type AgentHandlers = Handlers<typeof AGENT_COMMANDS>;
 export type SkillHandlers = Handlers<typeof SKILL_COMMANDS>;
 export type CompareHandlers = Handlers<typeof COMPARE_COMMANDS>;
+export type WorktreeHandlers = Handlers<typeof WORKTREE_COMMANDS>;
 export type ReviewHandlers = Handlers<typeof REVIEW_COMMANDS>;

@@ -28,6 +28,7 @@ import {
   type CompareHandlers,
   type ReviewHandlers,
   type SkillHandlers,
+  type WorktreeHandlers,
 } from './names';
 import { bundledProgram } from './ports/bundled-program';
 import { createEditorPort } from './ports/editor-port';
@@ -45,6 +46,8 @@ import { SkillFixes } from './skills/skill-fixes';
 import { SkillLenses } from './skills/skill-lenses';
 import { onStatusChange } from './skills/status-changes';
 import { SkillsView } from './skills/skills-view';
+import { WorktreeCommands } from './worktrees/commands';
+import { watchWorktrees } from './worktrees/file-events';
 
 /** Keeps the cleanup from competing with start-up. */
 const PRUNE_DELAY_MS = 60_000;
@@ -53,7 +56,7 @@ export interface Skillet {
   views: Views;
   skillsView: SkillsView;
   compare: CompareController;
-  commands: ChatHandlers & AgentHandlers & SkillHandlers & ReviewHandlers & CompareHandlers;
+  commands: ChatHandlers & AgentHandlers & SkillHandlers & ReviewHandlers & WorktreeHandlers & CompareHandlers;
   /** Starts the code lenses and the language server for `SKILL.md` files. */
   startAuthoring(): Promise<void>;
   shutDown(): Promise<void>;
@@ -81,7 +84,7 @@ export async function createSkillet(
   const { chats, skills } = host;
   const views = new Views(context, host);
   const sources = new ContextSources(host);
-  const [virtualDocuments, mentions] = [new VirtualDocuments(), new Mentions(sources, log)];
+  const [virtualDocuments, mentions] = [new VirtualDocuments(), new Mentions(sources, host.snapshots, log)];
   const chatCommands = new ChatCommands(host, views, secrets);
   const reviewController = new ReviewController(host, views);
   const requestDiffs = new RequestDiffs(chats, views);
@@ -110,6 +113,7 @@ export async function createSkillet(
     channel,
     unsavedEdits,
     reportFileChanges(host.files),
+    watchWorktrees(host),
     virtualDocuments,
     mentions,
     requestDiffs,
@@ -144,6 +148,7 @@ export async function createSkillet(
       ...createAgentCommands({ context, host, views, chatCommands, secrets }),
       ...createSkillCommands(views, host, fixes),
       ...reviewController.commands,
+      ...new WorktreeCommands(host, views).commands,
     },
     async startAuthoring() {
       context.subscriptions.push(

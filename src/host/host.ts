@@ -96,7 +96,9 @@ export function createHost(options: HostOptions): Host {
   const getsSnapshots = (folder: string): boolean => options.takesSnapshots !== false && isProjectFolder(folder);
 
   const worktreeRecords = new WorktreeRecords(join(home, '.skillet', 'worktrees'), log);
-  const agents = new AgentPool(editor, settings, options.version, log);
+  const agents: AgentPool = new AgentPool(editor, settings, options.version, log, (...start) =>
+    worktrees.prepareAgent(...start),
+  );
   const skills = new SkillIndex({ home, env, args: [] }, log);
   const libraryLinks = new LibraryLinks(join(workspaceStorage, 'library'), skills.folders, log);
   const hasEditorTools = options.editor?.queries !== undefined;
@@ -108,6 +110,7 @@ export function createHost(options: HostOptions): Host {
     home,
     mcpRelay,
     hasEditorTools,
+    sourceOf: (cwd) => worktreeRecords.at(cwd)?.source,
     log,
   });
   const activity = new ActivityLog(join(storage, 'activity'), log);
@@ -151,7 +154,11 @@ export function createHost(options: HostOptions): Host {
     chats,
     agents,
     editor,
-    setupCommand: () => settings().worktreeSetupCommand,
+    history,
+    snapshots,
+    activity,
+    environment: skills.environment,
+    settings,
     log,
   });
 

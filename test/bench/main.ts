@@ -7,6 +7,7 @@ import { ROOT, VSIX } from '../../scripts/lib/project';
 import { timeComparison } from './compare';
 import { median, Rig, WATCH_FOR_BOX } from './rig';
 import { makeFiles, timeReview } from './review';
+import { timeWorktree } from './worktree';
 
 const RUNS = Number(process.env.BENCH_RUNS ?? 5);
 const VERSIONS = [1, 2];
@@ -244,6 +245,11 @@ const PARTS = {
     row('The same with ten large files pending, against none', pending.ours, clean.ours, 'ms', 1.5);
     row('A turn of 200 tool calls, against one that is not recorded live', live, unrecorded, 'ms', 1.1);
     row('The first snapshot, in the background', first, clean.status, 'ms');
+  },
+
+  async worktree() {
+    const { ours, git } = await timeWorktree(rig.editor.profile.folder);
+    row('A worktree is ready, at 20,000 files, against `git worktree add`', ours, git, 'ms', 1.5);
   },
 
   async size() {

@@ -16,14 +16,14 @@ export function makeFiles(folder, count) {
   }
 }
 
-async function timed(task) {
+export async function timed(task) {
   const start = performance.now();
   await task();
   return performance.now() - start;
 }
 
-export async function timeReview(folder) {
-  const root = join(folder, 'repository');
+/** Resolves to a function that runs git in it. */
+export async function makeRepository(root) {
   const git = (...args) =>
     execFileSync('git', ['-c', 'user.name=Bench', '-c', 'user.email=bench@example.com', '-c', 'gc.auto=0', ...args], {
       cwd: root,
@@ -42,7 +42,12 @@ export async function timeReview(folder) {
     ['commit', '-qm', 'Start'],
   ])
     git(...args);
+  return git;
+}
 
+export async function timeReview(folder) {
+  const root = join(folder, 'repository');
+  const git = await makeRepository(root);
   const stamp = join(folder, 'received');
   const agents = {
     agent: { command: process.execPath, args: [join(import.meta.dirname, 'editing-agent.mjs'), stamp] },

@@ -70,6 +70,8 @@ export const VIEW_COMMANDS = [
   'browseRegistry',
   'importAgents',
   'newSkill',
+  'applyWorktree',
+  'showWorktreeActions',
 ] as const;
 
 export const QUEUE_ACTIONS = ['edit', 'remove', 'steer', 'moveUp', 'moveDown'] as const;

@@ -59,7 +59,7 @@ class HistoryPicker {
     await this.whileBusy(async () => {
       const chats = await this.host.history.list();
       this.stored = await Promise.all(
-        chats.map(async (chat) => ({ chat, isInWorkspace: await includesFolder(this.roots, chat.cwd) })),
+        chats.map(async (chat) => ({ chat, isInWorkspace: await includesFolder(this.roots, chat.source ?? chat.cwd) })),
       );
     });
     await this.whileBusy(async () => {

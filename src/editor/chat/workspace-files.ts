@@ -122,7 +122,10 @@ export class WorkspaceFiles implements vscode.Disposable {
   private expiry?: NodeJS.Timeout;
   private readonly watcher = vscode.workspace.createFileSystemWatcher('**/*', false, true, false);
 
-  constructor(private readonly snapshots: FileLists, private readonly log: Log) {
+  constructor(
+    private readonly snapshots: FileLists,
+    private readonly log: Log,
+  ) {
     for (const on of [this.watcher.onDidCreate, this.watcher.onDidDelete]) on(() => (this.isStale = true));
   }
 
@@ -134,8 +137,14 @@ export class WorkspaceFiles implements vscode.Disposable {
     const folder = fields.worktree && fields.cwd;
     if (!this.listing || folder !== this.listedFolder || (!query && (this.isStale || folder))) {
       const list = (cwd: string): Promise<Listing> =>
-        listWorktree(cwd, this.snapshots).catch((error: unknown) => logError(this.log, `Listing ${cwd}`)(error) ?? { own: [], ignored: [] });
-      [this.listing, this.listedFolder, this.isStale] = [folder ? list(folder) : listWorkspace(this.log), folder, false];
+        listWorktree(cwd, this.snapshots).catch(
+          (error: unknown) => logError(this.log, `Listing ${cwd}`)(error) ?? { own: [], ignored: [] },
+        );
+      [this.listing, this.listedFolder, this.isStale] = [
+        folder ? list(folder) : listWorkspace(this.log),
+        folder,
+        false,
+      ];
     }
     const listing = await this.listing;
     return () => {

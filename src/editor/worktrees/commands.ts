@@ -67,7 +67,10 @@ export class WorktreeCommands {
       .filter(({ isDirty, uri }) => isDirty && uri.scheme === 'file' && segmentsBelow(source, uri.fsPath))
       .map(({ uri }) => uri.fsPath);
     if (unsaved.length > 0)
-      chat.notify({ severity: 'info', title: `The worktree does not have your unsaved edits in ${listFiles(unsaved)}.` });
+      chat.notify({
+        severity: 'info',
+        title: `The worktree does not have your unsaved edits in ${listFiles(unsaved)}.`,
+      });
     const showing = this.views.reveal(chat);
     if (old.isEmpty && !old.state.fields.worktree) void chats.close(old);
     await showing;
@@ -87,13 +90,13 @@ export class WorktreeCommands {
     const chosen = await pickWorktrees(this.host, action);
     const [worktree] = chosen;
     if (!worktree) return;
-    if (chosen.length > 1) return void (await discardAfterAsking(this.host, chosen));
+    if (chosen.length > 1) return this.discard(chosen);
     const next = action ?? (await pickAction(this.host.worktrees, worktree, { offersChat: true }));
     if (next) await this.run(next, worktree);
   }
 
   private async run(action: WorktreeAction, worktree: Worktree, chat?: Chat): Promise<void> {
-    if (action === 'discard') return void (await discardAfterAsking(this.host, [worktree]));
+    if (action === 'discard') return this.discard([worktree]);
     if (action === 'keep') return this.keepBranch(worktree, chat);
     if (!this.host.worktrees.exists(worktree)) throw new Error(`The worktree of ${worktree.branch} no longer exists.`);
     if (action === 'window') {
@@ -102,6 +105,10 @@ export class WorktreeCommands {
     }
     const target = chat ?? (await this.showChat(worktree));
     if (action === 'apply') await applyWithReport(this.host, worktree, target);
+  }
+
+  private async discard(chosen: readonly Worktree[]): Promise<void> {
+    await discardAfterAsking(this.host, chosen);
   }
 
   /** Its latest chat, or a new one. */
@@ -133,6 +140,6 @@ export class WorktreeCommands {
 
   private async offerDiscard(worktree: Worktree): Promise<void> {
     const text = `The worktree of ${worktree.branch} is still there. "Skillet: Manage Worktrees" lists it.`;
-    if (await showInfo(text, 'Discard…')) await discardAfterAsking(this.host, [worktree]);
+    if (await showInfo(text, 'Discard…')) await this.discard([worktree]);
   }
 }

@@ -14,5 +14,5 @@ export function watchWorktrees({ chats, files }: Pick<Host, 'chats' | 'files'>):
   };
   chats.opened.on(update);
   chats.closed.on(update);
-  return { dispose: () => vscode.Disposable.from(...watchers.values()).dispose() };
+  return new vscode.Disposable(() => void vscode.Disposable.from(...watchers.values()).dispose());
 }

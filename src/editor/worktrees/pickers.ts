@@ -9,9 +9,20 @@ export type WorktreeAction = 'chat' | 'apply' | 'window' | 'keep' | 'discard';
 
 const ACTIONS: (PickItem & { action: WorktreeAction; needsFolder?: boolean })[] = [
   { action: 'chat', icon: 'comment-discussion', label: 'Open Chat', needsFolder: true },
-  { action: 'apply', icon: 'git-merge', label: 'Apply Changes', description: 'Merge them into the workspace, for review', needsFolder: true },
+  {
+    action: 'apply',
+    icon: 'git-merge',
+    label: 'Apply Changes',
+    description: 'Merge them into the workspace, for review',
+    needsFolder: true,
+  },
   { action: 'window', icon: 'empty-window', label: 'Open in New Window', needsFolder: true },
-  { action: 'keep', icon: 'git-branch', label: 'Keep Branch…', description: 'Commit the changes, and delete the folder' },
+  {
+    action: 'keep',
+    icon: 'git-branch',
+    label: 'Keep Branch…',
+    description: 'Commit the changes, and delete the folder',
+  },
   { action: 'discard', icon: 'trash', label: 'Discard…', description: 'Delete the folder and the branch' },
 ];
 
@@ -21,7 +32,9 @@ export async function pickAction(
   { offersChat }: { offersChat: boolean },
 ): Promise<WorktreeAction | undefined> {
   const exists = worktrees.exists(worktree);
-  const items = ACTIONS.filter(({ action, needsFolder }) => (exists || !needsFolder) && (offersChat || action !== 'chat'));
+  const items = ACTIONS.filter(
+    ({ action, needsFolder }) => (exists || !needsFolder) && (offersChat || action !== 'chat'),
+  );
   return (await pickOne(items, { placeHolder: `Worktree of ${worktree.branch}` }))?.action;
 }
 
@@ -58,7 +71,11 @@ export async function pickWorktrees(
     });
     const [here, elsewhere] = [all.filter(isHere), all.filter((worktree) => !isHere(worktree))];
     const leftOver = here.filter((worktree) => worktrees.chatsIn(worktree).length === 0);
-    const discardAll = { icon: 'trash', label: `Discard the ${leftOver.length} without an open chat…`, chosen: leftOver };
+    const discardAll = {
+      icon: 'trash',
+      label: `Discard the ${leftOver.length} without an open chat…`,
+      chosen: leftOver,
+    };
     return [
       ...(await Promise.all(here.map(toItem))),
       ...(leftOver.length > 1 && (action ?? 'discard') === 'discard' ? [discardAll] : []),

@@ -272,7 +272,8 @@ export class Chats {
     const chat = new Chat({ fields: { ...fields, pathContext }, rows }, this.dependencies.chat, forkOf);
     const onError = (error: unknown): void =>
       chat.notify({ severity: 'error', title: 'This chat cannot be saved.', description: errorMessage(error) });
-    const writer = new ChatWriter(store.folder, chat.state, () => !chat.isEmpty, onError, version);
+    const isWorthKeeping = (): boolean => !chat.isEmpty || fields.worktree !== undefined;
+    const writer = new ChatWriter(store.folder, chat.state, isWorthKeeping, onError, version);
     const entry: OpenChat = { chat, writer, viewers: 0, isUnread: false };
     let requestCount = 0;
     chat.patched.on((patch) => {

@@ -47,7 +47,8 @@ export async function uncommittedChanges(cwd: string, worktree?: { base: string;
   const repository = await repositoryOf(cwd);
   const { git } = repository;
   const head = await repository.head();
-  const base = (head === worktree?.base ? worktree.head : head) || (await git.line(['hash-object', '-t', 'tree', '--stdin']));
+  const base =
+    (head === worktree?.base ? worktree.head : head) || (await git.line(['hash-object', '-t', 'tree', '--stdin']));
   const [patch, added] = await Promise.all([
     patchWithoutSecrets(repository, 'diff', [base]),
     git.fields(['ls-files', '-z', '--others', '--exclude-standard']),

@@ -16,7 +16,7 @@ import { ignoreMissing } from '../fs/missing';
 import { readSkillFile } from '../skills/read-skill';
 
 /** A larger text file goes as a link where the agent can open it, so that one mention cannot fill the context. */
-const MAX_EMBEDDED_BYTES = 256 * 1024;
+export const MAX_EMBEDDED_BYTES = 256 * 1024;
 const TOO_LARGE = `The message is larger than the protocol's limit of ${MAX_MESSAGE_BYTES / 2 ** 20} MiB.`;
 
 type ReadText = (path: string) => Promise<string>;

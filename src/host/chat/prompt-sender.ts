@@ -12,6 +12,7 @@ import { needsSkillList } from '../../core/skills/syntax';
 import { errorMessage, getPath } from '../../core/values';
 import type { Review } from '../review/review';
 import type { Handover, PreparedHandover } from './handover';
+import { inWorktree } from '../worktrees/messages';
 import type { ChatModel } from './model';
 import { preparePrompt } from './prepare-prompt';
 import { NotConnected, type OpenSession, type SessionConnection } from './session-connection';
@@ -69,10 +70,11 @@ export class PromptSender {
         dependencies.review.beginTurn(message.id),
       ]);
       signal.throwIfAborted();
+      const whole = isCommand
+        ? { draft: message.draft }
+        : { ...message, draft: [...message.draft, ...this.contextFor(message, note, handover)] };
       const blocks = await preparePrompt(
-        isCommand
-          ? { draft: message.draft }
-          : { ...message, draft: [...message.draft, ...this.contextFor(message, note, handover)] },
+        await inWorktree(whole, model.fields, (path) => dependencies.readText(path)),
         () => model.fields.catalog,
         model.fields.filesystem,
         (path) => dependencies.readText(path),

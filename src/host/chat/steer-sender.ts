@@ -5,6 +5,7 @@ import { logError, type Log } from '../../core/log';
 import { ERROR_CODE, type Block } from '../../core/protocol';
 import { planRoutes } from '../../core/skills/routes';
 import { getPath } from '../../core/values';
+import { inWorktree } from '../worktrees/messages';
 import type { ChatModel } from './model';
 import { preparePrompt } from './prepare-prompt';
 import type { OpenSession, SessionConnection } from './session-connection';
@@ -48,7 +49,7 @@ export class SteerSender {
     const { model, dependencies } = this;
     if (planRoutes(message.draft, model.fields.catalog).startsWithCommand) return undefined;
     return preparePrompt(
-      message,
+      await inWorktree(message, model.fields, (path) => dependencies.readText(path)),
       () => ({ ...model.fields.catalog, isForSteering: true }),
       model.fields.filesystem,
       (path) => dependencies.readText(path),

@@ -20,6 +20,8 @@ export interface StoredChat {
   agentId: string;
   agentTitle: string;
   cwd: string;
+  /** For a chat in a worktree, the workspace folder that it was made from. */
+  source?: string;
   sessions: ChatSession[];
 }
 
@@ -135,8 +137,18 @@ export class ChatStore {
     const id = idOf(path);
     try {
       const { fields } = parseChatFile(id, await readFile(path, 'utf8'), 'fields').state;
-      const { agentId, agentTitle, cwd } = fields;
-      return { id, path, updatedAt, title: chatTitle(fields), agentId, agentTitle, cwd, sessions: sessionsOf(fields) };
+      const { agentId, agentTitle, cwd, worktree } = fields;
+      return {
+        id,
+        path,
+        updatedAt,
+        title: chatTitle(fields),
+        agentId,
+        agentTitle,
+        cwd,
+        source: worktree?.source,
+        sessions: sessionsOf(fields),
+      };
     } catch (error) {
       return { id, path, updatedAt, title: errorMessage(error), agentId: '', agentTitle: '', cwd: '', sessions: [] };
     }

@@ -69,7 +69,9 @@ export class SessionServers {
     const [toolsRoute, librariesRoute] = [this.editorToolsRoute(settings, info), this.librariesRoute(settings, info)];
     if (toolsRoute.via !== 'none') {
       const { createEditorTools, EDITOR_SERVER } = await import('./editor-tools');
-      await add(EDITOR_SERVER, toolsRoute, () => createEditorTools({ editor, roots, filesystem: settings.filesystem, worktree }));
+      await add(EDITOR_SERVER, toolsRoute, () =>
+        createEditorTools({ editor, roots, filesystem: settings.filesystem, worktree }),
+      );
     }
     if (librariesRoute.via !== 'none') {
       const { LIBRARY_SERVER, LibrarySkills, skillsServers } = await import('./skills-server');

@@ -8,7 +8,10 @@ export const WORKTREE_NOTE =
 
 function isSameFile(a: string, b: string): boolean {
   const [first, second] = [a, b].map((path) => statSync(path, { throwIfNoEntry: false }));
-  return Boolean(first?.isFile() && second?.isFile() && first.size === second.size) && readFileSync(a).equals(readFileSync(b));
+  return (
+    Boolean(first?.isFile() && second?.isFile() && first.size === second.size) &&
+    readFileSync(a).equals(readFileSync(b))
+  );
 }
 
 export function editorForWorktree(
@@ -38,7 +41,8 @@ export function editorForWorktree(
       openFiles: () => moved(queries.openFiles()),
       selections: () => moved(queries.selections()),
       symbols: async (query) => moved(await queries.symbols(query)),
-      related: async (relation, path, line, column) => moved(await queries.related(relation, known(path), line, column)),
+      related: async (relation, path, line, column) =>
+        moved(await queries.related(relation, known(path), line, column)),
     },
   };
 }

@@ -17,7 +17,11 @@ export async function commitToBranch(record: WorktreeRecord, message: string): P
   if (!branch) throw new Error('The worktree is not on a branch. Finish any rebase there, or check out a branch.');
   const { all } = await copiedFiles(record);
   // A submodule's commits exist only in the worktree's clone of it.
-  const { tree } = await writeTree(git, all, record.submodules.map(({ name }) => name.slice(0, -1)));
+  const { tree } = await writeTree(
+    git,
+    all,
+    record.submodules.map(({ name }) => name.slice(0, -1)),
+  );
   await git.run(['update-ref', 'HEAD', await commitTree(git, tree, 'HEAD', message)]);
   return branch;
 }

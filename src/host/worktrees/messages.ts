@@ -43,7 +43,10 @@ export async function inWorktree(
     if (part.type === 'attachment') draft.push(await moveAttachment(part, paths, readText));
     else if (part.type === 'text') draft.push(part);
     else draft.push({ ...part, path: ifThere(part.path), localPath: ifThere(part.localPath) });
-  const context = message.context && { ...message.context, path: message.context.path && paths.toWorktree(message.context.path) };
+  const context = message.context && {
+    ...message.context,
+    path: message.context.path && paths.toWorktree(message.context.path),
+  };
   const isDangling = context?.path && context.text === undefined && !existsSync(context.path);
   return { draft, context: isDangling ? undefined : context };
 }
