@@ -65,10 +65,8 @@ export class CandidateColumn extends PageElement {
   protected override render(): TemplateResult {
     const { summary } = this;
     return html`<section class="candidate" aria-label=${summary.name} tabindex="-1">
-      ${this.renderHeader()}
-      <div class="candidate-cards">${this.renderCards()}</div>
-      ${this.hasCheck ? checkSection(summary) : html`<div></div>`} ${changesSection(summary)} ${skillsSection(summary)}
-      ${replySection(summary)}
+      ${this.renderTitle()} ${this.renderState()} ${this.hasCheck ? checkSection(summary) : html`<div></div>`}
+      ${changesSection(summary)} ${skillsSection(summary)} ${replySection(summary)}
     </section>`;
   }
 
@@ -76,28 +74,34 @@ export class CandidateColumn extends PageElement {
     return () => actOnComparison({ type, candidateId: this.summary.id });
   }
 
-  private renderHeader(): TemplateResult {
-    const { name, model, status, isApplied, changes, fields, canSendAgain } = this.summary;
+  private renderTitle(): TemplateResult {
+    const { name } = this.summary;
+    return html`<div class="candidate-title">
+      <h2 class="panel-text" title=${name}>${name}</h2>
+      ${iconButton('comment-discussion', 'Open Chat', this.handler('openChat'))}
+      ${this.canDiff ? iconButton('diff', 'Diff With…', this.handler('diffWith')) : nothing}
+      ${iconButton('trash', 'Discard', this.handler('discard'))}
+    </div>`;
+  }
+
+  private renderState(): TemplateResult {
+    const { activity, model, status, isApplied, changes, fields, canSendAgain } = this.summary;
     const statusIcon = STATUS_ICONS[status];
     const canApply = fields.turn === 'idle' && changes && 'count' in changes && changes.count > 0 && !isApplied;
-    return html`<div class="candidate-header">
-      <div class="candidate-title">
-        <h2>${name}</h2>
-        ${iconButton('comment-discussion', 'Open Chat', this.handler('openChat'))}
-        ${this.canDiff ? iconButton('diff', 'Diff With…', this.handler('diffWith')) : nothing}
-        ${iconButton('trash', 'Discard', this.handler('discard'))}
-      </div>
+    return html`<div class="candidate-state">
       <p class="candidate-line">
         ${statusIcon ? icon(...statusIcon) : spinner()}
         <span class="candidate-status">${STATUS_NAMES[status]}</span>
-        ${model && !name.includes(model) ? html`<span class="muted panel-text" title=${model}>${model}</span>` : nothing}
+        ${model ? html`<span class="muted panel-text" title=${model}>${model}</span>` : nothing}
       </p>
       ${this.renderFigures()}
       <div class="candidate-actions">
+        ${status === 'working' ? html`<p class="muted panel-text">${activity}</p>` : nothing}
         ${canApply ? button('Apply', this.handler('apply'), 'primary') : nothing}
         ${canSendAgain ? button('Send Again', this.handler('sendAgain')) : nothing}
         ${isApplied ? html`<p class="candidate-line">${icon('git-merge', 'is-good')} Applied</p>` : nothing}
       </div>
+      ${this.renderCards()}
     </div>`;
   }
 

@@ -47,18 +47,18 @@ export function checkSection({ id, check, fields }: CandidateSummary): TemplateR
 }
 
 function fileRow(candidateId: string, file: FileSummary): TemplateResult {
-  const { path, kind, added, removed } = file;
+  const { path, kind } = file;
   const name = baseName(path);
   return html`<li>
     <button
       type="button"
       class="collapsible-header"
       title=${path}
-      aria-label="${path}, ${kind}, ${pluralize(added, 'line')} added, ${removed} removed"
       @click=${() => actOnComparison({ type: 'openChanges', candidateId, path })}
     >
       ${icon(FILE_ICONS[kind] ?? 'diff-modified')}
       <span class="panel-text">${name} <span class="muted">${path.slice(0, -name.length - 1)}</span></span>
+      <span class="screen-reader-only">${kind}</span>
       ${lineCounts(file, { omitsZero: true })}
     </button>
   </li>`;
@@ -87,8 +87,8 @@ export function skillsSection({ skills }: CandidateSummary): TemplateResult {
   return section('Skills used', chips.length > 0 ? html`<p class="candidate-skills">${chips}</p>` : none('None'));
 }
 
-export function replySection({ id, reply, activity, fields }: CandidateSummary): TemplateResult {
-  if (fields.turn !== 'idle') return section('Reply', none(activity || 'Not yet'));
+export function replySection({ id, reply, fields }: CandidateSummary): TemplateResult {
+  if (fields.turn !== 'idle') return section('Reply', none('Not yet'));
   if (!reply) return section('Reply', none('None'));
   const openChat = (): void => actOnComparison({ type: 'openChat', candidateId: id });
   return section('Reply', [
