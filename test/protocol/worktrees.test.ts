@@ -1,9 +1,12 @@
 import { chmodSync, existsSync, readdirSync, readFileSync, readlinkSync, rmSync, statSync, symlinkSync } from 'node:fs';
 import { join, relative } from 'node:path';
 import { describe, expect, test } from 'vitest';
-import { NINE } from '../support/edits';
-import { IS_WINDOWS, write, writeSkill } from '../support/files';
-import { Host } from '../support/host';
+import { uncommittedChanges } from '../../src/host/chat/git-attachments';
+import { draft } from '../support/drafts';
+import { agentEdit, NINE } from '../support/edits';
+import { IS_WINDOWS, isAlive, write, writeSkill } from '../support/files';
+import { ask, Host, lines } from '../support/host';
+import { editorTools } from '../support/mcp-client';
 import { commitAll, git, initRepository, undoAll } from '../support/review';
 
 const read = (...path) => readFileSync(join(...path), 'utf8');
@@ -70,6 +73,7 @@ describe.skipIf(IS_WINDOWS)('a new worktree', () => {
     ];
     expect(names.filter((name) => existsSync(join(path, name)))).toEqual([names[1], names[4], names[5]]);
     expect(readlinkSync(join(path, '.claude/skills/linked'))).toBe('../../.agents/skills/cloned');
+    expect(await uncommittedChanges(path, worktree)).toContain('+unstaged');
     write(path, '.gitignore', '');
     expect(await worktrees.changes(worktree)).toEqual([{ path: '.gitignore', kind: 'modified', added: 0, removed: 3 }]);
 
@@ -137,5 +141,184 @@ describe.skipIf(IS_WINDOWS)('applying a worktree', () => {
     expect(successor.roots.cwd).toBe(workspace);
     await undoAll(successor);
     expect(read(workspace, 'a.txt')).toBe(NINE.replace('9', 'nine'));
+  });
+
+  test('shows each kind of conflict, and one that was undone is still to be applied', async () => {
+    const host = repository({
+      'a.txt': NINE,
+      'mine.txt': 'mine',
+      'theirs.txt': 'theirs',
+      'logo.bin': '\0',
+      '.gitignore': '.env',
+    });
+    const { workspace } = host;
+    write(workspace, '.worktreeinclude', '.env');
+    write(workspace, '.env', 'A=1');
+    const { worktrees, worktree, chat, apply } = await inWorktree(host);
+    for (const [root, word, deleted, changed] of [
+      [workspace, 'user', 'mine.txt', 'theirs.txt'],
+      [worktree.path, 'agent', 'theirs.txt', 'mine.txt'],
+    ]) {
+      write(root, 'a.txt', NINE.replace('5', word));
+      for (const name of ['logo.bin', changed, '.env']) write(root, name, `\0${word}`);
+      rmSync(join(root, deleted));
+    }
+
+    const { conflicts, failures } = await apply();
+    expect(conflicts.map(({ path, kind }) => `${relative(workspace, path)} ${kind}`).sort()).toEqual([
+      'a.txt lines',
+      'logo.bin notText',
+      'mine.txt deletedInWorkspace',
+      'theirs.txt deletedInWorktree',
+    ]);
+    expect(failures.map(({ path }) => path)).toEqual([join(workspace, '.env')]);
+    expect(read(workspace, 'a.txt')).toContain('4\n<<<<<<< Workspace\nuser\n=======\nagent\n>>>>>>> Worktree\n6');
+    expect(['logo.bin', 'theirs.txt', 'mine.txt'].map((name) => read(workspace, name))).toEqual([
+      '\0user',
+      '\0user',
+      '\0agent',
+    ]);
+    expect((await apply()).paths).toEqual([]);
+    await undoAll(chat);
+    expect(await worktrees.unapplied(worktree)).toContain(join(workspace, 'a.txt'));
+  });
+
+  test("follows renames on both sides, and keeps the workspace's line endings and permissions", async () => {
+    const [letters, crlf] = [
+      'a\nb\nc\nd\ne\nf\ng\n'.replaceAll('\n', ' line\n'),
+      (text) => text.replaceAll('\n', '\r\n'),
+    ];
+    const host = repository({
+      'a.txt': NINE,
+      'b.txt': letters,
+      'lf.txt': 'x\ny\n',
+      '.gitattributes': '*.txt eol=crlf',
+    });
+    const { workspace } = host;
+    chmodSync(join(workspace, 'lf.txt'), 0o600);
+    const { worktree, apply } = await inWorktree(host);
+    git(worktree.path, 'mv', 'a.txt', 'by-agent.txt');
+    write(workspace, 'a.txt', NINE.replace('9', 'nine'));
+    git(workspace, 'mv', 'b.txt', 'by-user.txt');
+    write(worktree.path, 'b.txt', crlf(letters.replace('a', 'A')));
+    write(worktree.path, 'lf.txt', crlf('x\nY\n'));
+
+    expect(await apply()).toMatchObject({ conflicts: [], failures: [] });
+    expect(
+      readdirSync(workspace)
+        .filter((name) => name.endsWith('.txt'))
+        .map((name) => [name, read(workspace, name)]),
+    ).toEqual([
+      ['by-agent.txt', NINE.replace('9', 'nine')],
+      ['by-user.txt', letters.replace('a', 'A')],
+      ['lf.txt', 'x\nY\n'],
+    ]);
+    expect(statSync(join(workspace, 'lf.txt')).mode & 0o777).toBe(0o600);
+    expect(await apply()).toEqual({ paths: [], conflicts: [], failures: [] });
+  });
+
+  test('works for a subfolder of another worktree, with a submodule', async () => {
+    const [host, library] = [repository({ 'app/a.txt': NINE }), repository({ 'lib.txt': NINE })];
+    const outer = join(host.folder, 'outer');
+    git(host.workspace, 'worktree', 'add', outer);
+    git(outer, 'submodule', 'add', library.workspace, 'lib');
+    write(outer, 'lib/lib.txt', NINE.replace('1', 'one'));
+    const { worktrees, worktree, apply, pending } = await inWorktree(host, join(outer, 'app'));
+    expect([worktree.cwd, await worktrees.changes(worktree)]).toEqual([join(worktree.path, 'app'), []]);
+    write(worktree.path, 'lib/lib.txt', read(worktree.path, 'lib/lib.txt').replace('9', 'nine'));
+    write(worktree.cwd, 'a.txt', 'changed');
+
+    expect(await apply()).toMatchObject({ conflicts: [], failures: [] });
+    expect(pending()).toEqual(['modified a.txt', 'modified ../lib/lib.txt']);
+    expect(read(outer, 'lib/lib.txt')).toBe(NINE.replace('1', 'one').replace('9', 'nine'));
+    expect(await worktrees.notOnBranch(worktree)).toEqual(['lib/lib.txt']);
+    const branch = await worktrees.keepBranch(worktree, 'The work');
+    expect(git(outer, 'show', '--format=%s', '--name-only', branch)).toBe('The work\n\napp/a.txt\n');
+    expect([existsSync(worktree.path), worktrees.list()]).toEqual([false, []]);
+  });
+});
+
+describe.skipIf(IS_WINDOWS)('a chat in a worktree', () => {
+  async function started(host: Host, options = {}) {
+    const agent = await host.fake(options);
+    const { worktrees } = host.core;
+    const [worktree] = await worktrees.create(host.workspace, { name: 'chat' });
+    return { agent, worktrees, worktree, chat: worktrees.startChat(worktree, 'agent') };
+  }
+
+  test("waits for the setup command, and gets the worktree's paths in chips, context and editor tools", async () => {
+    const host = repository({ 'a.txt': NINE, 'b.txt': NINE, '.gitignore': '*.log' });
+    const at = (name) => join(host.workspace, name);
+    write(host.workspace, 'run.log', 'ONLY_IN_THE_WORKSPACE');
+    Object.assign(host.settings, {
+      editorTools: true,
+      worktreeSetupCommand: 'echo ready > setup.log; echo Oops >&2; exit 3',
+    });
+    const { agent, worktree, chat } = await started(host, {
+      capabilities: { prompt: { embeddedContext: {} }, mcp: { acp: {} } },
+    });
+    let setupLog;
+    agent.onPrompt = (session) => {
+      setupLog = read(worktree.path, 'setup.log');
+      agentEdit(session, join(worktree.path, 'b.txt'), () => 'edited');
+    };
+    const chip = (kind, name, more = {}) => ({ type: 'attachment', kind, label: name, path: at(name), ...more });
+    const terminal = { type: 'attachment', kind: 'terminal', label: 'terminal', text: `at ${at('a.txt')}:3` };
+    await chat.send(draft`See ${chip('file', 'a.txt')} ${chip('file', 'run.log')} ${chip('folder', '')} ${terminal}`, {
+      context: chip('selection', 'b.txt', { lines: [1, 1], text: '1' }),
+    });
+    expect(setupLog).toBe('ready\n');
+    expect(lines(chat).join('\n')).toMatch(/The setup command failed with exit code 3.\s+Oops/);
+    const sent = JSON.stringify(agent.received);
+    expect(sent).not.toContain(host.workspace);
+    for (const text of [`${worktree.path}/a.txt:3`, `${worktree.path}/b.txt#L1`, 'ONLY_IN_THE_WORKSPACE'])
+      expect(sent).toContain(text);
+
+    const locations = ['a.txt', 'b.txt'].map((name) => ({ path: at(name), line: 2, text: 'error' }));
+    Object.assign(host.queries, { problems: () => locations, openFiles: () => locations });
+    const tools = await editorTools(agent);
+    const listed = async (name) => (await tools.call(name)).split('\n\n')[0].replaceAll(worktree.path, '');
+    expect([await listed('problems'), await listed('open_files')]).toEqual([
+      '/a.txt:2 error',
+      '/a.txt:2 error\n/b.txt:2 error',
+    ]);
+  });
+
+  test('is not applied from any window while it works, and removing it ends its processes', async () => {
+    const host = repository();
+    const { agent, worktrees, worktree, chat } = await started(host, { onPrompt: (session) => session.cancelled });
+    void ask(chat, 'Go');
+    await expect.poll(() => agent.prompts.length).toBe(1);
+    await expect(worktrees.apply(worktree, chat)).rejects.toThrow('still working');
+    await expect(host.twin().core.worktrees.keepBranch(worktree, 'Work')).rejects.toThrow('still working');
+    await worktrees.remove(worktree);
+    expect([isAlive(agent.process.pid), host.chats.all]).toEqual([false, []]);
+
+    host.settings.worktreeSetupCommand = 'echo $$ > pid; exec tail -f pid';
+    const second = await started(host);
+    const pidFile = join(second.worktree.path, 'pid');
+    await expect.poll(() => existsSync(pidFile) && read(pidFile)).toBeTruthy();
+    const pid = Number(read(pidFile));
+    await worktrees.remove(second.worktree);
+    expect([isAlive(pid), traces(host)]).toEqual([false, NO_TRACES]);
+  });
+
+  test('survives a reload before its first message, and says so if its worktree is deleted from outside', async () => {
+    const host = repository();
+    const { worktree, chat: first } = await started(host);
+    await first.start();
+    await host.shutDown();
+    const reloaded = host.twin();
+    const chat = await reloaded.start(await reloaded.load(first.id));
+    expect([chat.roots.cwd, chat.state.fields.connection.phase]).toEqual([worktree.cwd, 'ready']);
+
+    rmSync(worktree.path, { recursive: true });
+    const reason = expect.stringContaining("This chat's worktree no longer exists.");
+    await expect.poll(() => chat.state.fields.connection).toMatchObject({ title: 'The worktree was removed', reason });
+    await chat.start();
+    expect(chat.state.fields.connection).toMatchObject({ reason });
+    await reloaded.core.worktrees.remove(worktree);
+    expect(traces(host)).toEqual(NO_TRACES);
+    await expect.poll(() => reloaded.history.list()).toEqual([]);
   });
 });

@@ -10,6 +10,7 @@ import type { Difference, Git, TreeEntry } from '../review/git';
 import type { AppliedFile } from '../review/applied-steps';
 import { inBatches } from '../review/turn-observer';
 import type { CheckoutState, WorktreeState } from './changes';
+import { gitIn, writeTree } from './checkout';
 import { inFormOf, mergeFile, type Merged } from './merge-file';
 import type { Application, WorktreeRecord } from './record';
 
@@ -54,50 +55,98 @@ function countPresent(history: readonly Application[], versions: readonly FileSt
   return history.findLastIndex(isPresent) + 1;
 }
 
+/** The new name of each file that was moved, by its old one. */
+async function movesIn(git: Git, base: string, tree: string): Promise<Map<string, string>> {
+  const differences = [...(await git.differences(base, tree, '-M'))];
+  return new Map(differences.flatMap(([name, { movedFrom }]) => (movedFrom ? [[movedFrom, name] as const] : [])));
+}
+
+/** One file on all three sides. */
+interface Sides {
+  name: string;
+  path: string;
+  base: FileState;
+  ours: FileState;
+  theirs: FileState;
+  entry?: TreeEntry;
+  /** The applications that are still in the workspace's file. */
+  history: Application[];
+}
+
+/** Adds the files of one checkout to a plan. */
 class Planner {
-  readonly plan: ApplyPlan;
+  private workspaceMoves?: Promise<Map<string, string>>;
 
-  constructor(private readonly record: WorktreeRecord) {
-    this.plan = { files: [], conflicts: [], failures: [], applied: new Map(record.applied) };
-  }
+  constructor(
+    private readonly record: WorktreeRecord,
+    private readonly checkout: CheckoutState,
+    private readonly plan: ApplyPlan,
+  ) {}
 
-  async addCheckout(checkout: CheckoutState): Promise<void> {
+  async run(): Promise<void> {
     const { record, plan } = this;
+    const { git, prefix, base, tree, differences } = this.checkout;
     const ownerOf = (name: string): string =>
       record.submodules.findLast((submodule) => name.startsWith(submodule.name))?.name ?? '';
     // The agent may have taken back a change that was applied.
-    const earlier = [...plan.applied.keys()].filter((name) => ownerOf(name) === checkout.prefix);
-    const names = new Set([
-      ...checkout.differences.keys(),
-      ...earlier.map((name) => name.slice(checkout.prefix.length)),
-    ]);
-    for (const batch of inBatches([...names]))
-      await Promise.all(
-        batch.map((name) =>
-          this.addFile(checkout, name).catch((error: unknown) =>
-            plan.failures.push({ path: workspacePathOf(record, checkout.prefix + name), reason: errorMessage(error) }),
-          ),
-        ),
+    const earlier = [...plan.applied.keys()].filter((name) => ownerOf(name) === prefix);
+    const names = new Set([...differences.keys(), ...earlier.map((name) => name.slice(prefix.length))]);
+    const moves = new Map([...(await movesIn(git, base, tree))].filter(([name]) => differences.has(name)));
+    for (const newName of moves.values()) names.delete(newName);
+    const add = (name: string): Promise<unknown> =>
+      this.add(name, moves.get(name)).catch((error: unknown) =>
+        plan.failures.push({ path: workspacePathOf(record, prefix + name), reason: errorMessage(error) }),
       );
+    for (const batch of inBatches([...names])) await Promise.all(batch.map(add));
   }
 
-  private async addFile(checkout: CheckoutState, name: string): Promise<void> {
-    const { record, plan } = this;
+  private async add(name: string, newName: string | undefined): Promise<void> {
+    const [file, moved] = [await this.read(name), newName === undefined ? undefined : await this.read(newName)];
+    if (moved && !moved.ours && file.ours && !isSame(file.base, file.ours)) {
+      // The workspace's edits follow the file to its new name.
+      const [theirs] = inFormOf(file.ours, [moved.theirs]);
+      const merged = await mergeFile(this.checkout.git, file.base, file.ours, theirs);
+      if (merged.conflict !== 'notText') {
+        this.addResult(file, { state: undefined });
+        return this.addResult(moved, merged);
+      }
+    }
+    for (const sides of moved ? [file, moved] : [file])
+      this.addResult(sides, await mergeFile(this.checkout.git, sides.base, sides.ours, sides.theirs));
+  }
+
+  private addResult({ name, path, ours, entry, history }: Sides, { state, conflict }: Merged): void {
+    const { record, plan, checkout } = this;
+    if (conflict) plan.conflicts.push({ path, worktreePath: join(record.path, checkout.prefix, name), kind: conflict });
+    if (isSame(state, ours)) return;
+    plan.files.push({ path, current: ours, state });
+    plan.applied.set(checkout.prefix + name, [...history, { entry, replaced: versionOf(ours) }]);
+  }
+
+  private async read(name: string): Promise<Sides> {
+    const { record, plan, checkout } = this;
     const { git, prefix, differences } = checkout;
     if (name.includes('\uFFFD')) throw new Error('its name is not UTF-8');
-    const [path, history] = [workspacePathOf(record, prefix + name), plan.applied.get(prefix + name) ?? []];
     const { before, after } = differences.get(name) ?? (await unchanged(checkout, name));
-    const ours = await readState(path);
+    const path = workspacePathOf(record, prefix + (before && after ? await this.nameInWorkspace(name) : name));
+    const [ours, history] = [await readState(path), plan.applied.get(prefix + name) ?? []];
     const states: FileState[] = [];
     for (const entry of [before, ...history.map((application) => application.entry), after])
       states.push(await readEntry(git, name, entry));
     const versions = inFormOf(ours, states);
     const present = countPresent(history, versions, ours);
-    const { state, conflict } = await mergeFile(git, versions[present], ours, versions.at(-1));
-    if (conflict) plan.conflicts.push({ path, worktreePath: join(record.path, prefix, name), kind: conflict });
-    if (isSame(state, ours)) return;
-    plan.files.push({ path, current: ours, state });
-    plan.applied.set(prefix + name, [...history.slice(0, present), { entry: after, replaced: versionOf(ours) }]);
+    const [base, theirs] = [versions[present], versions.at(-1)];
+    return { name, path, base, ours, theirs, entry: after, history: history.slice(0, present) };
+  }
+
+  /** The user may have moved the file. */
+  private async nameInWorkspace(name: string): Promise<string> {
+    const { prefix, base, differences } = this.checkout;
+    // A submodule's clone and the workspace's do not share their commits.
+    if (prefix || (await readState(workspacePathOf(this.record, name)))) return name;
+    const find = async (git: Git): Promise<Map<string, string>> => movesIn(git, base, (await writeTree(git)).tree);
+    const newName = (await (this.workspaceMoves ??= gitIn(this.record.sourceRoot).then(find))).get(name);
+    return newName === undefined || differences.has(newName) ? name : newName;
   }
 }
 
@@ -109,12 +158,12 @@ async function unchanged({ git, base }: CheckoutState, name: string): Promise<Di
 }
 
 export async function planApply(record: WorktreeRecord, { checkouts, outsideGit }: WorktreeState): Promise<ApplyPlan> {
-  const planner = new Planner(record);
-  for (const checkout of checkouts) await planner.addCheckout(checkout);
+  const plan: ApplyPlan = { files: [], conflicts: [], failures: [], applied: new Map(record.applied) };
+  for (const checkout of checkouts) await new Planner(record, checkout, plan).run();
   for (const name of outsideGit)
-    planner.plan.failures.push({
+    plan.failures.push({
       path: workspacePathOf(record, name),
       reason: 'git ignores it, or it is a repository of its own',
     });
-  return planner.plan;
+  return plan;
 }
