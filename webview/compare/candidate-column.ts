@@ -75,9 +75,9 @@ export class CandidateColumn extends PageElement {
   }
 
   private renderTitle(): TemplateResult {
-    const { name } = this.summary;
+    const { name, branch } = this.summary;
     return html`<div class="candidate-title">
-      <h2 class="panel-text" title=${name}>${name}</h2>
+      <h2 class="panel-text" title="${name}, on the branch ${branch}">${name}</h2>
       ${iconButton('comment-discussion', 'Open Chat', this.handler('openChat'))}
       ${this.canDiff ? iconButton('diff', 'Diff With…', this.handler('diffWith')) : nothing}
       ${iconButton('trash', 'Discard', this.handler('discard'))}
@@ -87,7 +87,7 @@ export class CandidateColumn extends PageElement {
   private renderState(): TemplateResult {
     const { activity, model, status, isApplied, changes, fields, canSendAgain } = this.summary;
     const statusIcon = STATUS_ICONS[status];
-    const canApply = fields.turn === 'idle' && changes && 'count' in changes && changes.count > 0 && !isApplied;
+    const canApply = fields.turn === 'idle' && changes && 'count' in changes && changes.count > 0;
     return html`<div class="candidate-state">
       <p class="candidate-line">
         ${statusIcon ? icon(...statusIcon) : spinner()}
@@ -97,7 +97,7 @@ export class CandidateColumn extends PageElement {
       ${this.renderFigures()}
       <div class="candidate-actions">
         ${status === 'working' ? html`<p class="muted panel-text">${activity}</p>` : nothing}
-        ${canApply ? button('Apply', this.handler('apply'), 'primary') : nothing}
+        ${canApply ? button(isApplied ? 'Apply Again' : 'Apply', this.handler('apply'), isApplied ? 'secondary' : 'primary') : nothing}
         ${canSendAgain ? button('Send Again', this.handler('sendAgain')) : nothing}
         ${isApplied ? html`<p class="candidate-line">${icon('git-merge', 'is-good')} Applied</p>` : nothing}
       </div>

@@ -74,6 +74,7 @@ export interface ChangesSummary extends LineCounts {
 
 export interface CandidateSummary extends ChatSummary {
   id: string;
+  branch: string;
   chatId: string;
   name: string;
   /** How long the current turn has run. */

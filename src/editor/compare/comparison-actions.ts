@@ -86,7 +86,7 @@ export class ComparisonActions {
       : candidates.flatMap((first, index) => candidates.slice(index + 1).map((second) => ({ first, second })));
     const items = pairs.map((pair) => ({ ...pair, label: `${pair.first.summary.name} ↔ ${pair.second.summary.name}` }));
     const picked = items.length > 1 ? await pickOne(items, { placeHolder: 'Choose two results to diff' }) : items[0];
-    if (picked) await diffCandidates(this.host.worktrees, picked.first, picked.second);
+    if (picked) await diffCandidates(this.host.worktrees, this.documents, picked);
   }
 
   /** The candidate's chat has the report and the review. */

@@ -25,6 +25,7 @@ export interface CandidateDependencies {
 
 /** What a candidate needs of its comparison. */
 export interface CandidateOwner {
+  firstMessage: Draft;
   checkCommand(): string;
   /** With `isStored`, the change is to its record. */
   onChange(isStored?: boolean): void;
@@ -72,6 +73,7 @@ export class Candidate {
     return {
       ...chat,
       id: this.id,
+      branch: this.worktree.branch,
       chatId,
       name: fields.agentId === agentId ? name : `${name}, then ${fields.agentTitle}`,
       runningMs: this.turnStartedAt && Math.round(performance.now() - this.turnStartedAt),
@@ -124,8 +126,11 @@ export class Candidate {
     const existing = this.chat ?? (path && (await chats.load(path)));
     if (existing) return existing;
     const { agentId, configValues } = this.record;
-    const chat = worktrees.startChat(this.worktree, agentId, configValues && { configValues });
-    this.update({ chatId: chat.id, outcome: 'withdrawn' });
+    const chat = worktrees.startChat(this.worktree, agentId, {
+      draft: this.owner.firstMessage,
+      ...(configValues && { configValues }),
+    });
+    this.update({ chatId: chat.id, outcome: 'withdrawn', isUnsent: true });
     this.follow(chat);
     return chat;
   }

@@ -19,6 +19,7 @@ export class Comparison {
     dependencies: CandidateDependencies,
   ) {
     const owner = {
+      firstMessage: record.messages[0] ?? [],
       checkCommand: () => record.checkCommand,
       onChange: (isStored?: boolean) => (isStored ? this.save() : this.changed.emit()),
     };
