@@ -181,7 +181,7 @@ describe('the store', () => {
       ...TWO_TURNS,
       expect.stringContaining('This stored chat is damaged. 1 of its records'),
     ]);
-    writeFileSync(path, '{"format":3}\n');
+    writeFileSync(path, '{"format":99}\n');
     await expect(host.twin().load(chat.id)).rejects.toThrow('A newer version of Skillet stored this chat.');
   });
 

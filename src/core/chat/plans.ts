@@ -14,7 +14,7 @@ export function putPlan(chat: ReadonlyChatState, planId: string, content: PlanCo
   return { op: 'row', row: { kind: 'plan', id, parent, ...content } };
 }
 
-/** Claude reports a plan again, under another id, once the user has approved it. */
+/** An agent may report a plan again, under another id, once the user has approved it. */
 export function isAnsweredPlan(chat: ReadonlyChatState, markdown: string): boolean {
   const last = chat.rows.findLast((row) => startsTurn(row) || (row.kind === 'plan' && row.decision));
   return last?.kind === 'plan' && last.markdown === markdown;
