@@ -1,4 +1,5 @@
-import { readdirSync } from 'node:fs';
+import { mkdirSync, readdirSync, utimesSync } from 'node:fs';
+import { mkdir, rmdir } from 'node:fs/promises';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { withFolderLock } from '../../src/host/fs/lock-folder';
@@ -32,4 +33,16 @@ test('canceling the wait skips the task, and leaves the lock with its owner', as
     expect(readdirSync(folder)).toEqual(['folder.lock']);
   });
   expect(readdirSync(folder)).toEqual([]);
+});
+
+test('of several tasks that find a stale lock at once, one runs at a time', async () => {
+  const takeOver = async () => {
+    const path = join(tempFolder(), 'folder');
+    mkdirSync(`${path}.lock`);
+    utimesSync(`${path}.lock`, 0, 0);
+    // It fails if another task is running.
+    const task = () => mkdir(path).then(() => rmdir(path));
+    return Promise.all(Array.from({ length: 4 }, () => withFolderLock(path, options, task)));
+  };
+  expect(await Promise.all(Array.from({ length: 30 }, takeOver))).toHaveLength(30);
 });

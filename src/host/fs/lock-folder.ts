@@ -25,10 +25,16 @@ export async function withFolderLock<Result>(
   const { default: lockfile } = await import('proper-lockfile');
   await mkdir(dirname(path), { recursive: true });
   const options = { realpath: false, stale: STALE_AFTER_MS, onCompromised: logError(log, `Keeping ${path} locked`) };
+  const take = (): Promise<() => Promise<void>> =>
+    lockfile.lock(path, { ...options, stale: Infinity, update: STALE_AFTER_MS / 2 }).catch(async () => {
+      // Two windows that both found it stale would each remove it, and the second would remove the first's new lock.
+      const release = await lockfile.lock(`${path}.takeover`, options);
+      return lockfile.lock(path, options).finally(release);
+    });
   let unlock: (() => Promise<void>) | undefined;
   try {
     // The retries built into proper-lockfile cannot be canceled, and also repeat permanent errors.
-    await pRetry(async () => (unlock = await lockfile.lock(path, options)), {
+    await pRetry(async () => (unlock = await take()), {
       signal,
       retries: Infinity,
       factor: 1,
