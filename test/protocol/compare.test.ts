@@ -178,9 +178,10 @@ describe.skipIf(IS_WINDOWS)('a comparison', () => {
     expect(choices.map((choice) => choice.model)).toEqual([undefined, 'small', 'medium', 'large']);
     const comparison = await start({ source, choices: choices.slice(2) });
     await each(comparison, ({ name, model: used, status }) => [name, used, status]).toEqual([
-      ['agent (medium)', 'medium', 'finished'],
-      ['agent (large)', 'large', 'finished'],
+      ['agent · medium', 'medium', 'finished'],
+      ['agent · large', 'large', 'finished'],
     ]);
+    expect(comparison.candidates.map(({ chat }) => chat.state.fields.title)).toEqual(['medium: Do it', 'large: Do it']);
     expect(host.chats.create('agent', host.workspace).state.fields.configValues).toEqual({});
 
     await Promise.all(comparison.candidates.map((candidate) => candidate.refreshChanges()));
@@ -189,7 +190,7 @@ describe.skipIf(IS_WINDOWS)('a comparison', () => {
     feed.start();
     expect(posted.splice(0).map(({ type }) => type)).toEqual(['comparison', 'candidate', 'candidate']);
     comparison.candidates[1].markApplied();
-    await expect.poll(() => posted).toMatchObject([{ summary: { name: 'agent (large)', isApplied: true } }]);
+    await expect.poll(() => posted).toMatchObject([{ summary: { name: 'agent · large', isApplied: true } }]);
     feed.stop();
   });
 

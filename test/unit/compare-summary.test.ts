@@ -82,6 +82,15 @@ test('a warning from connecting is shown with its turn, and not with the next', 
   expect(summarize([...first, user(), turn()]).notices).toEqual([]);
 });
 
+test('a message that was not sent is explained, also once its reason is gone', () => {
+  const titles = (fields) => summarize([], fields, 'rejected').notices.map(({ title }) => title);
+  expect([{ sendError: 'Too large' }, { signInMessage: 'Sign in' }, {}].map(titles)).toEqual([
+    ['Too large'],
+    [],
+    ['The message was not sent.'],
+  ]);
+});
+
 test('the counts cover every file, although only the first are listed', () => {
   const files = Array.from({ length: 500 }, (_, index) => ({ path: `${index}`, kind: 'added', added: 2, removed: 1 }));
   const { files: listed, ...counts } = summarizeChanges(files);

@@ -30,7 +30,7 @@ const STATUS_ICONS: Partial<Record<CandidateStatus, [name: string, className: st
 export class CandidateColumn extends PageElement {
   @property({ attribute: false }) summary!: CandidateSummary;
   @property({ attribute: false }) hasCheck = false;
-  @property({ attribute: false }) canDiff = false;
+
   private clock?: number;
   /** The host's clock may differ from the page's, so a running turn is timed from when the page heard of it. */
   private receivedAt = 0;
@@ -79,7 +79,6 @@ export class CandidateColumn extends PageElement {
     return html`<div class="candidate-title">
       <h2 class="panel-text" title="${name}, on the branch ${branch}">${name}</h2>
       ${iconButton('comment-discussion', 'Open Chat', this.handler('openChat'))}
-      ${this.canDiff ? iconButton('diff', 'Diff With…', this.handler('diffWith')) : nothing}
       ${iconButton('trash', 'Discard', this.handler('discard'))}
     </div>`;
   }
@@ -92,7 +91,7 @@ export class CandidateColumn extends PageElement {
       <p class="candidate-line">
         ${statusIcon ? icon(...statusIcon) : spinner()}
         <span class="candidate-status">${STATUS_NAMES[status]}</span>
-        ${model ? html`<span class="muted panel-text" title=${model}>${model}</span>` : nothing}
+        ${model ? html`<span class="muted panel-text" title=${model}>· ${model}</span>` : nothing}
       </p>
       ${this.renderFigures()}
       <div class="candidate-actions">

@@ -56,7 +56,6 @@ export class ComparePage extends PageElement {
               html`<skillet-candidate
                 .summary=${summary}
                 .hasCheck=${overview.checkCommand !== ''}
-                .canDiff=${candidates.length > 1}
               ></skillet-candidate>`,
           )}
         </div>
@@ -90,8 +89,10 @@ export class ComparePage extends PageElement {
   }
 
   private renderMessage(message: Draft, index: number): TemplateResult {
+    // A skill opens as the file that it was picked from.
+    const parts = message.map((part) => (part.type === 'skill' ? { ...part, path: part.localPath } : part));
     // prettier-ignore
-    return html`<p dir="auto">${index > 0 ? icon('reply', 'muted') : nothing}${renderDraft(message, EMPTY_CATALOG)}</p>`;
+    return html`<p dir="auto">${index > 0 ? icon('reply', 'muted') : nothing}${renderDraft(parts, EMPTY_CATALOG)}</p>`;
   }
 
   private renderToolbar({ checkCommand }: ComparisonOverview, candidates: CandidateSummary[]): TemplateResult {
@@ -114,6 +115,7 @@ export class ComparePage extends PageElement {
 
   private receive(message: HostMessage): void {
     if (message.type === 'comparison') this.overview = message.overview;
+    if (message.type === 'focus') window.focus();
     if (message.type === 'followUpDraft')
       void this.updateComplete.then(() => this.box && (this.box.value ||= message.text));
     if (message.type !== 'candidate') return;

@@ -39,14 +39,23 @@ export function checkSection({ id, check, fields }: CandidateSummary): TemplateR
     'Check',
     html`<p class="candidate-line">
         ${check.outcome === 'running' ? spinner() : icon(...CHECK_ICONS[check.outcome])}
-        <span>${describeCheck(check)}</span>
-        ${output ? link('Output', 'Open the output in an editor', open) : nothing}
+        <span>${describeCheck(check)} ${output ? link('Output', 'Open the output in an editor', open) : nothing}</span>
       </p>
       ${check.outcome === 'passed' ? nothing : guard([output], () => renderTail(output))}`,
   );
 }
 
-function fileRow(candidateId: string, file: FileSummary): TemplateResult {
+/** The list is one stop for the Tab key. */
+function onFilesKey(event: KeyboardEvent): void {
+  const rows = [...(event.currentTarget as Element).querySelectorAll('button')];
+  const index = rows.indexOf(event.target as HTMLButtonElement);
+  const target = { ArrowUp: index - 1, ArrowDown: index + 1, Home: 0, End: rows.length - 1 }[event.key];
+  if (target === undefined) return;
+  event.preventDefault();
+  rows[target]?.focus();
+}
+
+function fileRow(candidateId: string, file: FileSummary, index: number): TemplateResult {
   const { path, kind } = file;
   const name = baseName(path);
   return html`<li>
@@ -54,6 +63,7 @@ function fileRow(candidateId: string, file: FileSummary): TemplateResult {
       type="button"
       class="collapsible-header"
       title=${path}
+      tabindex=${index === 0 ? 0 : -1}
       @click=${() => actOnComparison({ type: 'openChanges', candidateId, path })}
     >
       ${icon(FILE_ICONS[kind] ?? 'diff-modified')}
@@ -75,8 +85,8 @@ export function changesSection({ id, changes }: CandidateSummary): TemplateResul
     html`<p class="candidate-line">
         ${link(pluralize(count, 'file'), 'Open all changes', openAll)} ${lineCounts(changes)}
       </p>
-      <ul class="candidate-files">
-        ${files.map((file) => fileRow(id, file))}
+      <ul class="candidate-files" @keydown=${onFilesKey}>
+        ${files.map((file, index) => fileRow(id, file, index))}
         ${count > files.length ? html`<li class="muted">and ${count - files.length} more</li>` : nothing}
       </ul>`,
   );

@@ -146,7 +146,10 @@ export function summarizeChat(chat: ReadonlyChatState, outcome?: Outcome): ChatS
     .slice(rows.findLastIndex((row, index) => index < start && row.kind === 'turn') + 1)
     .flatMap((row) => (row.kind === 'notice' && row.severity !== 'info' && isShown(row) ? [row] : []))
     .map(({ severity, title, description }) => ({ severity, title, description }));
-  if (fields.sendError) notices.push({ severity: 'error', title: fields.sendError, description: undefined });
+  // The reason is not stored, so it is gone after a reload.
+  const isUnexplained = outcome === 'rejected' && !signInMessage && connection.phase !== 'failed';
+  const sendError = fields.sendError ?? (isUnexplained ? 'The message was not sent.' : undefined);
+  if (sendError) notices.push({ severity: 'error', title: sendError, description: undefined });
   const model = fields.options.find(({ category }) => category === 'model');
   const lastTurn = rows.findLast((row) => row.kind === 'turn');
   return {

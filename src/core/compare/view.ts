@@ -21,7 +21,7 @@ export type ComparisonMessage =
   | { type: 'followUpDraft'; text: string };
 
 export const COMPARISON_ACTIONS = ['stop', 'editCheck', 'runChecks', 'diff', 'discardAll'] as const;
-export const CANDIDATE_ACTIONS = ['openChat', 'sendAgain', 'openCheckOutput', 'diffWith', 'apply', 'discard'] as const;
+export const CANDIDATE_ACTIONS = ['openChat', 'sendAgain', 'openCheckOutput', 'apply', 'discard'] as const;
 
 export type ComparisonAction =
   | { type: (typeof COMPARISON_ACTIONS)[number] }

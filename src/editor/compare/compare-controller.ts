@@ -100,7 +100,7 @@ export class CompareController {
     const view = new ComparisonView(panel, comparison, {
       extensionUri: this.extensionUri,
       chats: this.host.chats,
-      onAction: (action) => void this.actions.run(action, comparison).catch(reportError),
+      onAction: (action) => this.actions.run(action, comparison).catch(reportError),
       onChatAction: this.onChatAction,
     });
     this.tabs.set(comparison, view);

@@ -24,7 +24,7 @@ export class ComparisonActions {
   async run(action: ComparisonAction, comparison: Comparison): Promise<void> {
     if ('candidateId' in action) {
       const candidate = comparison.candidates.find(({ id }) => id === action.candidateId);
-      return candidate && this.runOnCandidate(action, candidate, comparison);
+      return candidate && this.runOnCandidate(action, candidate);
     }
     switch (action.type) {
       case 'followUpDraft':
@@ -44,7 +44,7 @@ export class ComparisonActions {
     }
   }
 
-  private async runOnCandidate(action: CandidateAction, candidate: Candidate, comparison: Comparison): Promise<void> {
+  private async runOnCandidate(action: CandidateAction, candidate: Candidate): Promise<void> {
     switch (action.type) {
       case 'openChat':
         return this.views.reveal(await candidate.openChat());
@@ -56,8 +56,7 @@ export class ComparisonActions {
         const { name, check } = candidate.record;
         return check && this.documents.show(`Check of ${name}`, withoutEscapeCodes(check.output, true));
       }
-      case 'diffWith':
-        return this.diff(comparison, candidate);
+
       case 'apply':
         return this.apply(candidate);
       case 'discard':
@@ -80,10 +79,10 @@ export class ComparisonActions {
     task();
   }
 
-  private async diff({ candidates }: Comparison, chosen?: Candidate): Promise<void> {
-    const pairs = chosen
-      ? candidates.filter((other) => other !== chosen).map((second) => ({ first: chosen, second }))
-      : candidates.flatMap((first, index) => candidates.slice(index + 1).map((second) => ({ first, second })));
+  private async diff({ candidates }: Comparison): Promise<void> {
+    const pairs = candidates.flatMap((first, index) =>
+      candidates.slice(index + 1).map((second) => ({ first, second })),
+    );
     const items = pairs.map((pair) => ({ ...pair, label: `${pair.first.summary.name} ↔ ${pair.second.summary.name}` }));
     const picked = items.length > 1 ? await pickOne(items, { placeHolder: 'Choose two results to diff' }) : items[0];
     if (picked) await diffCandidates(this.host.worktrees, this.documents, picked);

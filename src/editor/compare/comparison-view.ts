@@ -11,10 +11,12 @@ import { readComparisonAction } from '../../host/compare/page-messages';
 import { ChatView, type ActionHandler } from '../chat/chat-view';
 import { loadPage, tabIcon } from '../chat/page';
 
+const ASKING_ACTIONS = new Set<ComparisonAction['type']>(['discard', 'discardAll', 'editCheck']);
+
 export interface ComparisonViewDependencies {
   extensionUri: vscode.Uri;
   chats: Chats;
-  onAction(action: ComparisonAction): void;
+  onAction(action: ComparisonAction): Promise<void>;
   /** For what is done to one candidate's chat, such as answering its request. */
   onChatAction: ActionHandler;
 }
@@ -45,7 +47,7 @@ export class ComparisonView {
     this.feed = new ComparisonFeed(comparison, (message) => this.channel.post(message));
     panel.webview.onDidReceiveMessage((raw: unknown) => {
       const [action, message] = [readComparisonAction(raw), readViewMessage(raw)];
-      if (action) dependencies.onAction(action);
+      if (action) void dependencies.onAction(action).then(() => this.restoreFocus(action));
       else if (message?.type === 'checkPaths') void this.checkPaths(message.paths);
       else if (message?.type === 'ready') this.restart();
     });
@@ -56,6 +58,11 @@ export class ComparisonView {
       this.setVisible(false);
     });
     this.setVisible(panel.visible);
+  }
+
+  /** After a dialog or a quick pick, VS Code does not return focus to the page. */
+  private restoreFocus({ type }: ComparisonAction): void {
+    if (ASKING_ACTIONS.has(type) && this.isVisible && this.panel.active) this.channel.focus('composer', true);
   }
 
   private setVisible(isVisible: boolean): void {

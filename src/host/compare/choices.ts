@@ -10,7 +10,7 @@ export interface CandidateChoice {
 }
 
 export function choiceName({ agentTitle: title, model }: CandidateChoice): string {
-  return model === undefined ? title : `${title} (${model})`;
+  return model === undefined ? title : `${title} · ${model}`;
 }
 
 /** Only a session lists an agent's models, so they come from its latest open chat. */

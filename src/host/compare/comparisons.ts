@@ -65,10 +65,17 @@ export class Comparisons {
       part.type === 'skill' ? portableChip(part, catalog, filesystem) : part,
     );
     const { worktrees } = this.dependencies;
-    const created = await worktrees.create(cwd, { name: titleFrom(portable), count: choices.length, signal });
+    const name = titleFrom(portable);
+    const created = await worktrees.create(cwd, { name, count: choices.length, signal });
     const candidates = choices.map((choice, index) => {
-      const [{ agentId, configValues }, worktree] = [choice, created[index] as Worktree];
-      const chat = worktrees.startChat(worktree, agentId, configValues && { configValues });
+      const [{ agentId, model, configValues }, worktree] = [choice, created[index] as Worktree];
+      // A chat's tab names its agent, and not its model.
+      const title = model === undefined ? name : `${model}: ${name}`;
+      const chat = worktrees.startChat(worktree, agentId, {
+        title,
+        renamed: true,
+        ...(configValues && { configValues }),
+      });
       return { worktreeId: worktree.id, chatId: chat.id, agentId, name: choiceName(choice), configValues };
     });
     const comparison = this.add({
