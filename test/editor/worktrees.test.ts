@@ -22,7 +22,8 @@ test('a chat works in a worktree, survives a reload, and is applied with a confl
   await chat.ready();
   const { cwd } = agents.agent.calls('session/new').at(-1);
   agents.agent.onPrompt = (session) => {
-    for (const name of ['src/a.txt', 'src/b.txt']) agentEdit(session, join(cwd, name), (text) => text.replace('5', 'agent'));
+    for (const name of ['src/a.txt', 'src/b.txt'])
+      agentEdit(session, join(cwd, name), (text) => text.replace('5', 'agent'));
     agentEdit(session, join(cwd, 'src/created.txt'), () => 'CREATED\n');
     session.say('See `src/created.txt`.');
   };

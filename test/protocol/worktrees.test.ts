@@ -81,6 +81,18 @@ describe.skipIf(IS_WINDOWS)('a new worktree', () => {
     expect(traces(host)).toEqual(NO_TRACES);
   });
 
+  test('gets the skills that untracked links lead to, outside the repository or ignored in it', async () => {
+    const host = repository({ '.gitignore': 'vendor', '.agents/skills/README.md': '' });
+    writeSkill(host.folder, 'outside', 'shared');
+    writeSkill(host.workspace, 'ignored', 'vendor');
+    symlinkSync('../../../shared/outside', join(host.workspace, '.agents/skills/outside'));
+    symlinkSync('../../vendor/ignored', join(host.workspace, '.agents/skills/ignored'));
+    const { worktrees, worktree } = await inWorktree(host);
+    for (const name of ['outside', 'ignored'])
+      expect(read(worktree.path, '.agents/skills', name, 'SKILL.md')).toContain(`name: ${name}`);
+    expect(await worktrees.unapplied(worktree)).toEqual([]);
+  });
+
   test('needs a repository and a first commit, and leaves nothing behind if it fails', async () => {
     const host = new Host();
     const create = () => host.core.worktrees.create(host.workspace, { name: '', count: 2 });
@@ -201,6 +213,7 @@ describe.skipIf(IS_WINDOWS)('applying a worktree', () => {
     write(workspace, 'a.txt', NINE.replace('9', 'nine'));
     git(workspace, 'mv', 'b.txt', 'by-user.txt');
     write(worktree.path, 'b.txt', crlf(letters.replace('a', 'A')));
+    write(worktree.path, 'new.txt', crlf('new\n'));
     write(worktree.path, 'lf.txt', crlf('x\nY\n'));
 
     expect(await apply()).toMatchObject({ conflicts: [], failures: [] });
@@ -212,6 +225,7 @@ describe.skipIf(IS_WINDOWS)('applying a worktree', () => {
       ['by-agent.txt', NINE.replace('9', 'nine')],
       ['by-user.txt', letters.replace('a', 'A')],
       ['lf.txt', 'x\nY\n'],
+      ['new.txt', 'new\r\n'],
     ]);
     expect(statSync(join(workspace, 'lf.txt')).mode & 0o777).toBe(0o600);
     expect(await apply()).toEqual({ paths: [], conflicts: [], failures: [] });
@@ -268,7 +282,7 @@ describe.skipIf(IS_WINDOWS)('a chat in a worktree', () => {
       context: chip('selection', 'b.txt', { lines: [1, 1], text: '1' }),
     });
     expect(setupLog).toBe('ready\n');
-    expect(lines(chat).join('\n')).toMatch(/The setup command failed with exit code 3.\s+Oops/);
+    expect(lines(chat).join('\n')).toMatch(/The setup command failed with exit code 3.\s+Its output ended with: Oops/);
     const sent = JSON.stringify(agent.received);
     expect(sent).not.toContain(host.workspace);
     for (const text of [`${worktree.path}/a.txt:3`, `${worktree.path}/b.txt#L1`, 'ONLY_IN_THE_WORKSPACE'])

@@ -44,12 +44,16 @@ export async function applyWithReport(
     chat.notify({
       severity: 'info',
       title: `Applied ${pluralize(paths.length, 'file')} to the workspace.`,
-      description: 'Keep or undo the changes under Changed files.',
+      description: 'Keep or undo the changes in the list below.',
     });
   for (const [description, group] of groupBy(conflicts, ({ kind }) => CONFLICTS[kind]))
-    chat.notify({ severity: 'warning', title: `Conflict in ${names(group)}`, description });
+    chat.notify({ severity: 'warning', title: `Conflict in ${names(group)}.`, description });
   for (const [reason, group] of groupBy(failures, (failure) => failure.reason))
-    chat.notify({ severity: 'warning', title: `Not applied: ${names(group)}`, description: `Reason: ${reason}.` });
+    chat.notify({
+      severity: 'warning',
+      title: `The changes to ${names(group)} were not applied.`,
+      description: `Reason: ${reason}.`,
+    });
   const [first] = conflicts;
   if (first) await showConflict(first);
   return outcome;

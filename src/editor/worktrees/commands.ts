@@ -140,6 +140,6 @@ export class WorktreeCommands {
 
   private async offerDiscard(worktree: Worktree): Promise<void> {
     const text = `The worktree of ${worktree.branch} is still there. "Skillet: Manage Worktrees" lists it.`;
-    if (await showInfo(text, 'Discard…')) await this.discard([worktree]);
+    if ((await showInfo(text, 'Discard…')) && this.host.worktrees.get(worktree.id)) await this.discard([worktree]);
   }
 }

@@ -7,7 +7,7 @@ import { resolveRealPath } from '../fs/real-path';
 import { symlinkAtomically, writeAtomically } from '../fs/write-atomically';
 
 /** For a file that the agent reports editing. A snapshot has a lower limit. */
-export const MAX_FILE_BYTES = 32 * 1024 * 1024;
+const MAX_FILE_BYTES = 32 * 1024 * 1024;
 /** File timestamps come from a coarse clock that can be this far behind `Date.now()`. */
 export const CLOCK_TICK_MS = 10;
 

@@ -1,16 +1,16 @@
 // Works out what applying a worktree has to write in the workspace.
 import { join } from 'node:path';
 import { segmentsBelow } from '../../core/paths';
-import { isSame, LINK_MODE, type FileState } from '../../core/review/compare';
+import { isSame, type FileState } from '../../core/review/compare';
 import { presentSteps } from '../../core/review/steps';
 import { errorMessage } from '../../core/values';
 import { isSameVersion, versionOf } from '../review/blob-store';
-import { MAX_FILE_BYTES, readState } from '../review/disk';
-import type { Difference, Git, TreeEntry } from '../review/git';
+import { readState } from '../review/disk';
+import { nulSeparated, type Difference, type Git, type TreeEntry } from '../review/git';
 import type { AppliedFile } from '../review/applied-steps';
 import { inBatches } from '../review/turn-observer';
 import type { CheckoutState, WorktreeState } from './changes';
-import { gitIn, writeTree } from './checkout';
+import { gitIn, withTemporaryFolder, writeTree } from './checkout';
 import { inFormOf, mergeFile, type Merged } from './merge-file';
 import type { Application, WorktreeRecord } from './record';
 
@@ -33,15 +33,6 @@ export interface ApplyPlan {
 function workspacePathOf({ path, cwd, source, sourceRoot }: WorktreeRecord, name: string): string {
   const inside = segmentsBelow(cwd, join(path, name));
   return inside ? join(source, ...inside) : join(sourceRoot, name);
-}
-
-/** As a checkout would write it. */
-async function readEntry(git: Git, name: string, entry: TreeEntry | undefined): Promise<FileState> {
-  if (!entry) return undefined;
-  const isLink = entry.mode === '120000';
-  const bytes = await git.run(['cat-file', ...(isLink ? ['blob'] : ['--filters', `--path=${name}`]), entry.id]);
-  if (bytes.length > MAX_FILE_BYTES) throw new Error(`it is larger than ${MAX_FILE_BYTES / 2 ** 20} MiB`);
-  return { bytes: bytes.toString('latin1'), mode: isLink ? LINK_MODE : Number.parseInt(entry.mode.slice(3), 8) };
 }
 
 /**
@@ -75,12 +66,16 @@ interface Sides {
 
 /** Adds the files of one checkout to a plan. */
 class Planner {
+  /** For each file: the base, the applied versions, and the worktree's. */
+  private readonly entries = new Map<string, (TreeEntry | undefined)[]>();
   private workspaceMoves?: Promise<Map<string, string>>;
 
   constructor(
     private readonly record: WorktreeRecord,
     private readonly checkout: CheckoutState,
     private readonly plan: ApplyPlan,
+    /** Temporary. It gets one folder for each position in `entries`. */
+    private readonly folder: string,
   ) {}
 
   async run(): Promise<void> {
@@ -91,6 +86,11 @@ class Planner {
     // The agent may have taken back a change that was applied.
     const earlier = [...plan.applied.keys()].filter((name) => ownerOf(name) === prefix);
     const names = new Set([...differences.keys(), ...earlier.map((name) => name.slice(prefix.length))]);
+    for (const name of names) {
+      const { before, after } = differences.get(name) ?? (await unchanged(this.checkout, name));
+      this.entries.set(name, [before, ...(plan.applied.get(prefix + name) ?? []).map(({ entry }) => entry), after]);
+    }
+    await this.writeVersions();
     const moves = new Map([...(await movesIn(git, base, tree))].filter(([name]) => differences.has(name)));
     for (const newName of moves.values()) names.delete(newName);
     const add = (name: string): Promise<unknown> =>
@@ -98,6 +98,20 @@ class Planner {
         plan.failures.push({ path: workspacePathOf(record, prefix + name), reason: errorMessage(error) }),
       );
     for (const batch of inBatches([...names])) await Promise.all(batch.map(add));
+  }
+
+  /** As a checkout would write them, with its filters and line endings. */
+  private async writeVersions(): Promise<void> {
+    const { git } = this.checkout;
+    for (let index = 0; [...this.entries.values()].some(({ length }) => index < length); index++) {
+      const lines = [...this.entries].flatMap(([name, { [index]: entry }]) =>
+        entry ? `${entry.mode} ${entry.id}\t${name}` : [],
+      );
+      const target = join(this.folder, String(index));
+      const env = { GIT_INDEX_FILE: `${target}.index` };
+      await git.run(['update-index', '-z', '--index-info'], { env, input: nulSeparated(lines) });
+      await git.run(['checkout-index', '--all', '--force', `--prefix=${target}/`], { env });
+    }
   }
 
   private async add(name: string, newName: string | undefined): Promise<void> {
@@ -124,19 +138,22 @@ class Planner {
   }
 
   private async read(name: string): Promise<Sides> {
-    const { record, plan, checkout } = this;
-    const { git, prefix, differences } = checkout;
+    const { record, plan } = this;
+    const { prefix } = this.checkout;
     if (name.includes('\uFFFD')) throw new Error('its name is not UTF-8');
-    const { before, after } = differences.get(name) ?? (await unchanged(checkout, name));
-    const path = workspacePathOf(record, prefix + (before && after ? await this.nameInWorkspace(name) : name));
+    const entries = this.entries.get(name) ?? [];
+    const path = workspacePathOf(
+      record,
+      prefix + (entries[0] && entries.at(-1) ? await this.nameInWorkspace(name) : name),
+    );
     const [ours, history] = [await readState(path), plan.applied.get(prefix + name) ?? []];
-    const states: FileState[] = [];
-    for (const entry of [before, ...history.map((application) => application.entry), after])
-      states.push(await readEntry(git, name, entry));
+    const states = await Promise.all(
+      entries.map(async (entry, index) => entry && readState(join(this.folder, String(index), name))),
+    );
     const versions = inFormOf(ours, states);
     const present = countPresent(history, versions, ours);
     const [base, theirs] = [versions[present], versions.at(-1)];
-    return { name, path, base, ours, theirs, entry: after, history: history.slice(0, present) };
+    return { name, path, base, ours, theirs, entry: entries.at(-1), history: history.slice(0, present) };
   }
 
   /** The user may have moved the file. */
@@ -159,7 +176,8 @@ async function unchanged({ git, base }: CheckoutState, name: string): Promise<Di
 
 export async function planApply(record: WorktreeRecord, { checkouts, outsideGit }: WorktreeState): Promise<ApplyPlan> {
   const plan: ApplyPlan = { files: [], conflicts: [], failures: [], applied: new Map(record.applied) };
-  for (const checkout of checkouts) await new Planner(record, checkout, plan).run();
+  for (const checkout of checkouts)
+    await withTemporaryFolder((folder) => new Planner(record, checkout, plan, folder).run());
   for (const name of outsideGit)
     plan.failures.push({
       path: workspacePathOf(record, name),

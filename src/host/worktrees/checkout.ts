@@ -1,12 +1,15 @@
 // Git on one checkout. Nothing here changes its index, its HEAD or its files, or runs a hook.
 import { existsSync } from 'node:fs';
-import { cp, mkdtemp, rm } from 'node:fs/promises';
+import { cp, lstat, mkdtemp, rm } from 'node:fs/promises';
 import { devNull, tmpdir } from 'node:os';
 import { join, resolve } from 'node:path';
 import { findOnPath } from '../../acp/process/find-command';
+import { pluralize } from '../../core/values';
 import { ignoreMissing } from '../fs/missing';
 import { nulSeparated, type Git } from '../review/git';
 import { userGit } from '../review/repository';
+import { SNAPSHOT_LIMITS } from '../review/root-snapshots';
+import { inBatches } from '../review/turn-observer';
 
 export const SUBMODULE_MODE = '160000';
 const CONFIG = [
@@ -28,6 +31,20 @@ export async function gitIn(folder: string): Promise<Git> {
 export async function withTemporaryFolder<Result>(task: (folder: string) => Promise<Result>): Promise<Result> {
   const folder = await mkdtemp(join(tmpdir(), 'skillet-'));
   return task(folder).finally(() => rm(folder, { recursive: true, force: true }));
+}
+
+/** Git would store a copy of each in the user's repository. Each character of a name is one byte. */
+async function checkSize(root: string, untracked: readonly string[]): Promise<void> {
+  const { newFiles, newBytes } = SNAPSHOT_LIMITS;
+  const tooMany = (limit: string): Error =>
+    new Error(`${root} has more than ${limit} that git neither tracks nor ignores. Add them to .gitignore.`);
+  if (untracked.length > newFiles) throw tooMany(pluralize(newFiles, 'file'));
+  const sizeOf = async (name: string): Promise<number> =>
+    (await lstat(Buffer.concat([Buffer.from(`${root}/`), Buffer.from(name, 'latin1')])).catch(ignoreMissing))?.size ??
+    0;
+  let bytes = 0;
+  for (const batch of inBatches(untracked)) for (const size of await Promise.all(batch.map(sizeOf))) bytes += size;
+  if (bytes > newBytes) throw tooMany(`${newBytes / 2 ** 30} GiB of files`);
 }
 
 /**
@@ -52,7 +69,9 @@ export function writeTree(
     const names = others.toString('latin1').split('\0').slice(0, -1);
     const files = names.filter((name) => !name.endsWith('/'));
     const skipped = new Set(leftOut.map((name) => Buffer.from(name).toString('latin1')));
-    const input = Buffer.from(nulSeparated(files.filter((name) => !skipped.has(name))), 'latin1');
+    const added = files.filter((name) => !skipped.has(name));
+    await checkSize(git.cwd, added);
+    const input = Buffer.from(nulSeparated(added), 'latin1');
     if (input.length > 0)
       await git.run(['update-index', '-z', '--add', '--remove', '--replace', '--stdin'], { env, input });
     return {

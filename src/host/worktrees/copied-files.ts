@@ -13,7 +13,7 @@ import type { WorktreeRecord } from './record';
 
 const INCLUDE_FILE = '.worktreeinclude';
 
-async function includedFiles(git: Git): Promise<string[]> {
+export async function includedFiles(git: Git): Promise<string[]> {
   const bytes = await readFile(join(git.cwd, INCLUDE_FILE))
     .catch(ignoreMissing)
     .catch((error: unknown) => {
@@ -30,14 +30,20 @@ async function includedFiles(git: Git): Promise<string[]> {
   return (ignored ?? '').split('\0').flatMap((name) => name.slice('./'.length) || []);
 }
 
-/** `skillFolders` are relative to the checkout. A link may stand for one of them, or for the folder above it. */
-export async function filesToCopy(git: Git, skillFolders: readonly string[]): Promise<string[]> {
-  const links: string[] = [];
-  for (const parent of new Set(skillFolders.map(dirname)))
-    if ((await lstat(join(git.cwd, parent)).catch(ignoreMissing))?.isSymbolicLink()) links.push(parent);
-  const listIgnored = ['--literal-pathspecs', 'ls-files', '-z', '--others', '--ignored', '--exclude-standard'];
-  const lists = await Promise.all([includedFiles(git), git.fields([...listIgnored, '--', ...skillFolders, ...links])]);
-  return [...new Set(lists.flat())];
+async function isLink(path: string): Promise<boolean> {
+  return (await lstat(path).catch(ignoreMissing))?.isSymbolicLink() === true;
+}
+
+/** The untracked files of skills that a commit cannot bring along: ignored ones, links and repositories. */
+export async function skillFiles(git: Git, skillFolders: readonly string[]): Promise<string[]> {
+  const paths = [...skillFolders];
+  for (const parent of new Set(skillFolders.map(dirname))) if (await isLink(join(git.cwd, parent))) paths.push(parent);
+  const list = (...options: string[]): Promise<string[]> =>
+    git.fields(['--literal-pathspecs', 'ls-files', '-z', '--others', ...options, '--', ...paths]);
+  const [all, notIgnored] = await Promise.all([list(), list('--exclude-standard')]);
+  const names = new Set(all);
+  for (const name of notIgnored) if (!name.endsWith('/') && !(await isLink(join(git.cwd, name)))) names.delete(name);
+  return [...names];
 }
 
 function listFile({ path }: WorktreeRecord): string {
@@ -49,15 +55,17 @@ async function stamp(path: string): Promise<string> {
   return stats ? `${stats.size} ${stats.mtimeMs}` : '';
 }
 
-/** A link into the source leads to the same place in the worktree, and any other keeps its destination. */
-async function copyLink(name: string, { sourceRoot, path }: WorktreeRecord): Promise<void> {
+/** A link into the source leads to the same place in the worktree, and this resolves to its name. */
+async function copyLink(name: string, { sourceRoot, path }: WorktreeRecord): Promise<string | undefined> {
   const destination = resolve(sourceRoot, dirname(name), await readlink(join(sourceRoot, name)));
   const inside = segmentsBelow(sourceRoot, destination);
   await symlink(inside ? relative(join(path, dirname(name)), join(path, ...inside)) : destination, join(path, name));
+  return inside?.join('/');
 }
 
 export async function copyFiles(names: readonly string[], record: WorktreeRecord): Promise<void> {
   const copied: [string, string][] = [];
+  const destinations: (string | undefined)[] = [];
   const copy = async (name: string): Promise<void> => {
     const [from, to] = [join(record.sourceRoot, name), join(record.path, name)];
     const stats = await lstat(from);
@@ -68,14 +76,17 @@ export async function copyFiles(names: readonly string[], record: WorktreeRecord
       for (const entry of inner) await copy(posix.join(name, entry));
       return;
     }
-    if (stats.isSymbolicLink()) await copyLink(name, record);
+    if (stats.isSymbolicLink()) destinations.push(await copyLink(name, record));
     else if (stats.isFile()) await copyFile(from, to, constants.COPYFILE_FICLONE);
     copied.push([name, await stamp(to)]);
   };
-  for (const batch of inBatches(names)) {
+  for (const batch of inBatches([...new Set(names)])) {
     const results = await Promise.allSettled(batch.map((name) => copy(name).catch(ignoreMissing)));
     for (const result of results) if (result.status === 'rejected') throw result.reason;
   }
+  // A link may lead to another ignored file.
+  for (const name of destinations)
+    if (name && !(await stamp(join(record.path, name)))) await copy(name).catch(ignoreMissing);
   await writeFile(listFile(record), JSON.stringify(copied));
 }
 

@@ -6,7 +6,7 @@ import { segmentsBelow } from '../../core/paths';
 import type { Git } from '../review/git';
 import { repositoryRootOf } from '../review/repository';
 import { commitTree, gitIn, refOf, submodulesOf, writeTree } from './checkout';
-import { copyFiles, filesToCopy } from './copied-files';
+import { copyFiles, includedFiles, skillFiles } from './copied-files';
 import type { WorktreeRecord, WorktreeRecords } from './record';
 
 const MAX_NAME_CHARS = 30;
@@ -29,9 +29,8 @@ function newId(name: string): string {
   return `${start || 'chat'}-${randomBytes(3).toString('hex')}`;
 }
 
-async function commitFiles(git: Git): Promise<{ base: string; repositories: string[] }> {
-  const { tree, repositories } = await writeTree(git);
-  return { base: await commitTree(git, tree, 'HEAD', BASE_MESSAGE), repositories };
+async function commitFiles(git: Git, leftOut?: readonly string[]): Promise<string> {
+  return commitTree(git, (await writeTree(git, leftOut)).tree, 'HEAD', BASE_MESSAGE);
 }
 
 /** An outer one comes before those inside it. */
@@ -39,7 +38,7 @@ async function commitSubmodules(git: Git, prefix = ''): Promise<WorktreeRecord['
   const found: WorktreeRecord['submodules'] = [];
   for (const name of await submodulesOf(git)) {
     const inner = await gitIn(join(git.cwd, name));
-    const { base } = await commitFiles(inner);
+    const base = await commitFiles(inner);
     found.push({ name: prefix + name, base }, ...(await commitSubmodules(inner, prefix + name)));
   }
   return found;
@@ -59,7 +58,7 @@ async function cloneSubmodule(from: string, to: string, ref: string, base: strin
 async function locate(source: string): Promise<{ git: Git; prefix: string; gitFolder: string; head: string }> {
   const folder = await realpath(source);
   const root = repositoryRootOf(folder);
-  const noRepository = `${basename(source)} is not in a git repository, so it cannot have a worktree.`;
+  const noRepository = `${basename(source)} is not in a git repository.`;
   if (!root) throw new Error(`${noRepository} Run "git init" and make a first commit.`);
   const [git, prefix] = [await gitIn(root), segmentsBelow(root, folder)?.join('/') ?? ''];
   const [head, gitFolder, ignored] = await Promise.all([
@@ -84,12 +83,12 @@ export async function createWorktrees(
   const skillFolders = [...new Set([...parents, prefix])].flatMap((parent) =>
     allSkillFolders('project').map((folder) => posix.join(parent, folder)),
   );
-  const [{ base, repositories }, submodules, ignored] = await Promise.all([
-    commitFiles(git),
+  const skills = skillFiles(git, skillFolders);
+  const [base, submodules, included] = await Promise.all([
+    skills.then((leftOut) => commitFiles(git, leftOut)),
     commitSubmodules(git),
-    filesToCopy(git, skillFolders),
+    includedFiles(git),
   ]);
-  const clonedSkills = repositories.filter((found) => skillFolders.some((folder) => found.startsWith(`${folder}/`)));
   // One at a time, because git reads the other worktrees' files as it adds one.
   for (let made = 0; made < count; made++) {
     signal?.throwIfAborted();
@@ -120,7 +119,7 @@ export async function createWorktrees(
       await cloneSubmodule(join(git.cwd, inner.name), join(path, inner.name), refOf(id), inner.base);
     }
     await mkdir(record.cwd, { recursive: true });
-    await copyFiles([...ignored, ...clonedSkills], record);
+    await copyFiles([...included, ...(await skills)], record);
     await records.save({ ...record, phase: 'created' });
   }
   signal?.throwIfAborted();

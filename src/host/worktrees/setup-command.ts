@@ -6,7 +6,7 @@ import { inheritedEnvironment } from '../agents/endpoint';
 import type { Worktree } from './record';
 
 const TIMEOUT_MINUTES = 15;
-const MAX_OUTPUT_CHARS = 1500;
+const MAX_OUTPUT_CHARS = { logged: 7000, shown: 400 };
 
 /** Resolves to a notice if it fails. Whatever it leaves running is ended. */
 export async function runSetupCommand(
@@ -20,7 +20,7 @@ export async function runSetupCommand(
   tree.child.stdin.end();
   let output = '';
   for (const stream of [tree.child.stdout, tree.child.stderr])
-    stream.setEncoding('utf8').on('data', (text: string) => (output = (output + text).slice(-MAX_OUTPUT_CHARS)));
+    stream.setEncoding('utf8').on('data', (text: string) => (output = (output + text).slice(-MAX_OUTPUT_CHARS.logged)));
   const timeout = AbortSignal.timeout(TIMEOUT_MINUTES * 60_000);
   for (const reason of [signal, timeout]) reason.addEventListener('abort', () => void tree.stop());
   const exit = await tree.exited;
@@ -28,9 +28,11 @@ export async function runSetupCommand(
   if (exit.code === 0) return undefined;
   const ending = exit.code === undefined ? `was ended by ${exit.signal}` : `failed with exit code ${exit.code}`;
   const problem = timeout.aborted ? `was stopped after ${TIMEOUT_MINUTES} minutes` : ending;
+  log(`The setup command in ${cwd} ${problem}: ${output}`);
+  const lastOutput = stripVTControlCharacters(output).trim().slice(-MAX_OUTPUT_CHARS.shown);
   return {
     severity: 'warning',
     title: `The setup command ${exit.error ? 'could not be started' : problem}.`,
-    description: exit.error?.message ?? (stripVTControlCharacters(output).trim() || undefined),
+    description: exit.error?.message ?? (lastOutput ? `Its output ended with: ${lastOutput}` : undefined),
   };
 }

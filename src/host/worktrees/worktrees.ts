@@ -8,6 +8,7 @@ import { chatTitle } from '../../core/chat/text';
 import { Emitter } from '../../core/emitter';
 import { logError, type Log } from '../../core/log';
 import { segmentsBelow } from '../../core/paths';
+import { errorMessage } from '../../core/values';
 import type { AgentPool } from '../agents/agent-pool';
 import type { Chat } from '../chat/chat';
 import type { Chats } from '../chat/chats';
@@ -48,6 +49,12 @@ export interface WorktreesDependencies {
   environment: AgentEnvironment;
   settings(): Settings;
   log: Log;
+}
+
+function keepChangesIn(worktree: Worktree, { review, state }: Chat): Promise<void> {
+  return review.keep(
+    state.fields.review.files.flatMap(({ id, path }) => (segmentsBelow(worktree.path, path) ? id : [])),
+  );
 }
 
 /** The git worktrees that chats run in. All windows share them. */
@@ -110,7 +117,7 @@ export class Worktrees {
       return made;
     } catch (error) {
       for (const record of made) await deleteWorktree(records, record).catch(logError(log, `Removing ${record.path}`));
-      throw error;
+      throw options.signal?.aborted ? error : new Error(`The worktree could not be created: ${errorMessage(error)}`);
     }
   }
 
@@ -183,8 +190,7 @@ export class Worktrees {
       await this.dependencies.records.save({ ...record, applied: [...applied] });
       const written = await chat.review.apply(files);
       // Otherwise each file would be listed twice.
-      const own = chat.state.fields.review.files.filter(({ path }) => segmentsBelow(record.path, path));
-      await chat.review.keep(own.map(({ id }) => id));
+      await keepChangesIn(record, chat);
       const failed = new Set(written.failures.map(({ path }) => path));
       return {
         paths: written.paths,
@@ -273,6 +279,8 @@ export class Worktrees {
     const { chats } = this.dependencies;
     const successors: Chat[] = [];
     for (const chat of this.chatsIn(record)) {
+      // Once the folder is gone, a deletion would stay listed.
+      await keepChangesIn(record, chat).catch(logError(this.dependencies.log, "Updating a chat's changes"));
       const { fields } = chat.state;
       if (fields.review.files.some(({ path }) => segmentsBelow(record.source, path))) {
         const successor = chats.create(fields.agentId, record.source, { title: `${chatTitle(fields)} (applied)` });
@@ -296,7 +304,7 @@ export class Worktrees {
     const command = this.dependencies.settings().worktreeSetupCommand;
     if (command) {
       for (const chat of this.chatsIn(record))
-        chat.notify({ severity: 'info', title: "Running the worktree's setup command.", description: command });
+        chat.notify({ severity: 'info', title: 'The setup command runs first:', description: command });
       const failure = await runSetupCommand(command, record, signal, log);
       if (signal.aborted) return;
       if (failure) for (const chat of this.chatsIn(record)) chat.notify(failure);
