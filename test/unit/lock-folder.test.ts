@@ -1,6 +1,6 @@
 import { mkdirSync, readdirSync, utimesSync } from 'node:fs';
-import { mkdir, rmdir } from 'node:fs/promises';
-import { join } from 'node:path';
+import { mkdir, rmdir, stat } from 'node:fs/promises';
+import { dirname, join } from 'node:path';
 import { expect, test } from 'vitest';
 import { withFolderLock } from '../../src/host/fs/lock-folder';
 import { tempFolder } from '../support/files';
@@ -41,8 +41,16 @@ test('of several tasks that find a stale lock at once, one runs at a time', asyn
     mkdirSync(`${path}.lock`);
     utimesSync(`${path}.lock`, 0, 0);
     // It fails if another task is running.
-    const task = () => mkdir(path).then(() => rmdir(path));
-    return Promise.all(Array.from({ length: 4 }, () => withFolderLock(path, options, task)));
+    const task = async () => {
+      await mkdir(path);
+      for (let count = 0; count < 20; count++) await stat(path);
+      await rmdir(path);
+    };
+    const start = async (_item, index) => {
+      for (let count = 0; count < index; count++) await stat(dirname(path));
+      await withFolderLock(path, options, task);
+    };
+    return Promise.all(Array.from({ length: 5 }, start));
   };
   expect(await Promise.all(Array.from({ length: 30 }, takeOver))).toHaveLength(30);
 });
