@@ -6,8 +6,10 @@ import { git, commitAll } from '../support/review';
 import { makeFiles } from './review';
 import type { Rig } from './rig';
 
-/** Times the same keys in the follow-up box and in the sidebar's message box, during the streams and after them. */
-export async function timeComparison(rig: Rig, keys: string[]) {
+const WORKLOAD = 'paced 8000 compared';
+
+/** Times the same keys in the follow-up box and in the sidebar's message box, with the streams and without. */
+export async function timeComparison(rig: Rig, keys: string[], inTurns) {
   const { editor } = rig;
   const folder = join(editor.profile.folder, 'compared');
   makeFiles(folder, 1000);
@@ -19,7 +21,7 @@ export async function timeComparison(rig: Rig, keys: string[]) {
   await rig.command('skillet.newChat', 'v2');
   const { chat } = editor;
   await chat.ready();
-  await chat.box.fill('paced 8000 compared');
+  await chat.box.fill(WORKLOAD);
   await editor.command('Skillet: Compare Agents');
   await chooseAgents(editor, Object.keys(agents));
 
@@ -33,13 +35,23 @@ export async function timeComparison(rig: Rig, keys: string[]) {
     await chat.box.click();
     return { inPage, inSidebar: await rig.timeKeys(chat, keys) };
   };
+  const stop = async () => {
+    await page.button('Stop').click();
+    await page.button('Stop').waitFor({ state: 'detached' });
+  };
+  const streaming = async () => {
+    await followUp.fill(WORKLOAD);
+    await followUp.press('Enter');
+    await allAre('Working');
+    const times = await time();
+    // The figure counts only if no stream ended early.
+    await allAre('Working', 5000);
+    await stop();
+    return times;
+  };
   await allAre('Working');
-  const busy = await time();
-  // The figure counts only if no stream ended early.
-  await allAre('Working', 2000);
-  await page.button('Stop').click();
-  await page.button('Stop').waitFor({ state: 'detached' });
-  const idle = await time();
+  await stop();
+  const [busy, idle] = await inTurns([streaming, time]);
   await page.button('Discard All').click();
   await editor.page.getByRole('dialog').getByRole('button', { name: 'Discard' }).click();
   await editor.activeTab.waitFor({ state: 'detached' });

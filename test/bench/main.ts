@@ -189,7 +189,7 @@ const PARTS = {
   },
 
   async compare() {
-    const { busy, idle } = await timeComparison(rig, retyping('service'));
+    const { busy, idle } = await timeComparison(rig, retyping('service'), inTurns);
     row('A key in a comparison of four streams, against an idle key', busy.inPage, idle.inPage, 'ms', 3);
     row("The same in the sidebar's message box", busy.inSidebar, idle.inSidebar, 'ms', 3);
   },

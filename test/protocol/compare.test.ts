@@ -155,6 +155,10 @@ describe.skipIf(IS_WINDOWS)('a comparison', () => {
     expect(prompt).toContain('BODY_ALPHA');
     expect(prompt).toContain(join(comparison.candidates[1].worktree.cwd, 'a.txt'));
     expect(prompt).not.toContain(host.workspace);
+    await host.shutDown();
+    const { comparisons } = host.twin().core;
+    await comparisons.restore();
+    expect(comparisons.all[0].overview.messages).toEqual(comparison.overview.messages);
   });
 
   test('compares two models of one agent, and sends a page only what has changed', async () => {

@@ -4,7 +4,7 @@ import { MAX_PATHS_PER_CHECK, QUEUE_ACTIONS, VIEW_COMMANDS, type ViewMessage } f
 
 const text = z.string();
 const count = z.number().int().nonnegative();
-const skill = z.object({ type: z.literal('skill'), name: text, path: text.optional() });
+const skill = z.object({ type: z.literal('skill'), name: text, path: text.optional(), localPath: text.optional() });
 export const attachmentSchema = z.object({
   type: z.literal('attachment'),
   kind: z.enum(ATTACHMENT_KINDS),
