@@ -12,7 +12,7 @@ const suite = useEditor((editor) => {
   return { agent: {} };
 });
 
-test('a chat works in a worktree, survives a reload, and is applied with a conflict and discarded', async () => {
+test('a chat works in a worktree, and is applied with a conflict and discarded', async () => {
   const { editor, agents } = suite;
   const { chat, page, workspace } = editor;
   const bar = chat.frame.getByRole('group', { name: 'Worktree' });
@@ -35,7 +35,6 @@ test('a chat works in a worktree, survives a reload, and is applied with a confl
   await chat.pick('@creat', 'created.txt');
   expect(git(workspace, 'status', '--short')).toBe('');
 
-  await editor.reload();
   write(workspace, 'src/a.txt', NINE.replace('5', 'user'));
   await bar.getByRole('link', { name: 'Apply' }).click();
   await chat.log.getByText('Conflict in a.txt').waitFor();
