@@ -189,12 +189,12 @@ export class Editor {
   }
 
   /** Runs a command from the palette. It does not wait for the command's effect. */
-  async command(title) {
+  async command(title, label: string | RegExp = title) {
     await this.page.keyboard.press('F1');
     await this.quickPick.getByPlaceholder('Type the name of a command to run').fill(`>${title}`);
     // The list is filtered asynchronously, and has highlights once that is done.
     await this.quickPick.locator('.label-name .highlight:visible').first().waitFor();
-    await this.choose(title);
+    await this.choose(label);
   }
 
   async answer(prompt, text) {
@@ -261,7 +261,8 @@ export class Editor {
     const { chat } = this;
     // The previous chat may be empty too, so it is marked to tell the two apart.
     await chat.frame.locator('main').evaluate((main) => main.setAttribute('data-previous', ''));
-    await this.command('Skillet: New Chat');
+    // New Chat in Worktree comes first once it has been used.
+    await this.command('Skillet: New Chat', /New Chat$/);
     await chat.frame.locator('main.empty:not([data-previous]) .placeholder').waitFor();
     await chat.waitForFocus();
     if (agentId && !(await chat.button(`Agent: ${agentId}`).isVisible())) {
