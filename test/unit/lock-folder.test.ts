@@ -1,7 +1,7 @@
 import { mkdirSync, readdirSync, utimesSync } from 'node:fs';
-import { mkdir, rmdir, stat } from 'node:fs/promises';
-import { dirname, join } from 'node:path';
-import { expect, test } from 'vitest';
+import { createRequire } from 'node:module';
+import { join } from 'node:path';
+import { expect, onTestFinished, test, vi } from 'vitest';
 import { withFolderLock } from '../../src/host/fs/lock-folder';
 import { tempFolder } from '../support/files';
 
@@ -35,22 +35,35 @@ test('canceling the wait skips the task, and leaves the lock with its owner', as
   expect(readdirSync(folder)).toEqual([]);
 });
 
-test('of several tasks that find a stale lock at once, one runs at a time', async () => {
-  const takeOver = async () => {
-    const path = join(tempFolder(), 'folder');
-    mkdirSync(`${path}.lock`);
-    utimesSync(`${path}.lock`, 0, 0);
-    // It fails if another task is running.
-    const task = async () => {
-      await mkdir(path);
-      for (let count = 0; count < 20; count++) await stat(path);
-      await rmdir(path);
-    };
-    const start = async (_item, index) => {
-      for (let count = 0; count < index; count++) await stat(dirname(path));
-      await withFolderLock(path, options, task);
-    };
-    return Promise.all(Array.from({ length: 5 }, start));
-  };
-  expect(await Promise.all(Array.from({ length: 30 }, takeOver))).toHaveLength(30);
+test('of two tasks that find a stale lock at once, the slower does not remove the lock of the other', async () => {
+  const path = join(tempFolder(), 'folder');
+  mkdirSync(`${path}.lock`);
+  utimesSync(`${path}.lock`, 0, 0);
+  // The library's own file system. The first removal is held until the other task runs or waits.
+  const fs = createRequire(import.meta.resolve('proper-lockfile'))('graceful-fs');
+  const { rmdir } = fs;
+  const [held, overtaken, settled] = [1, 2, 3].map(() => {
+    let resolve;
+    const promise = new Promise((done) => (resolve = done));
+    return { promise, resolve };
+  });
+  const spy = vi.spyOn(fs, 'rmdir').mockImplementationOnce((...args) => {
+    held.resolve();
+    void overtaken.promise.then(() => rmdir(...args));
+  });
+  onTestFinished(() => spy.mockRestore());
+  const events = [];
+  const slow = withFolderLock(path, { ...options, onWait: settled.resolve }, async () => {
+    events.push('slow');
+    settled.resolve();
+  });
+  await held.promise;
+  await withFolderLock(path, { ...options, onWait: overtaken.resolve }, async () => {
+    events.push('other starts');
+    overtaken.resolve();
+    await settled.promise;
+    events.push('other ends');
+  });
+  await slow;
+  expect(events).toEqual(['slow', 'other starts', 'other ends']);
 });
