@@ -15,9 +15,10 @@ import { errorCard } from '../panels/error-card';
 import { renderRequest } from '../panels/requests';
 import { changesSection, checkSection, replySection, skillsSection } from './sections';
 
-/** The others have a spinner. */
+/** The others have a spinner. A turn has none, since its clock runs, and four would repaint the window without pause. */
 const STATUS_ICONS: Partial<Record<CandidateStatus, [name: string, className: string]>> = {
-  waiting: ['bell-dot', 'is-waiting'],
+  working: ['play-circle', 'is-active'],
+  waiting: ['bell-dot', 'is-active'],
   finished: ['check', 'is-good'],
   stopped: ['circle-slash', ''],
   interrupted: ['warning', 'is-warning'],

@@ -2,7 +2,7 @@ import type { ComparisonMessage } from '../../core/compare/view';
 import type { Comparison } from './comparison';
 
 /** Nobody reads four streams at once, and this leaves the window's thread to the keyboard. */
-const INTERVAL_MS = 250;
+const INTERVAL_MS = 400;
 
 /** Feeds one page with a comparison: at most a few times a second, and only the parts that have changed. */
 export class ComparisonFeed {
