@@ -135,13 +135,13 @@ test('trying agents without a message leaves one divider, and none after going b
 test('a running turn ends, and its queue waits for the next agent', async () => {
   const { agent, other, chat, moveTo } = await begun();
   agent.onPrompt = (session) => (session.say('Halfway'), session.cancelled);
-  const [running, queued] = [ask(chat, 'Work'), ask(chat, 'Queued')];
+  const [running, queued] = [ask(chat, 'Work'), ask(chat, draft`Queued [alpha]`)];
   await expect.poll(() => lines(chat).at(-1)).toBe('agent: Halfway');
   await moveTo('other');
   expect([(await running).outcome, other.prompts]).toEqual(['interrupted', []]);
   chat.resumeQueue();
   await queued;
-  expect(lastPrompt(other)).toMatch(/^Queued[^]*Halfway/);
+  expect(lastPrompt(other)).toMatch(/^Queued alpha[^]*Halfway[^]*BODY_ALPHA/);
 });
 
 test('a rewind to either side of the divider restores the files, and tells the current agent all before it', async () => {
@@ -167,12 +167,28 @@ test('a rewind to either side of the divider restores the files, and tells the c
   expect(other.calls('session/fork')).toEqual([]);
 });
 
-test("the first agent's secrets do not reach the next", async () => {
-  const setup = await project({}, {}, { env: { API_KEY: 'sk-0123456789abcdef' } });
+test("the first agent's key does not reach the next, even after a reload, and code about keys does", async () => {
+  const setup = await project({}, {}, { env: { API_KEY: '9f8e7d6c5b4a' } });
   const { host, chat } = setup;
-  await turn(setup, (session) => session.say('The key is sk-0123456789abcdef.'));
+  await turn(setup, (session) => session.say('It is 9f8e7d6c5b4a, so const token=readToken();'));
   const other = await host.fake({}, {}, 'other');
-  await host.chats.continueWith(chat, 'other');
+  await host.shutDown();
+  const twin = host.twin();
+  const reopened = await twin.load(chat.id);
+  await twin.chats.continueWith(reopened, 'other');
+  await ask(reopened, '/tmp/out.log has more');
+  expect(lastPrompt(other)).toContain('It is ***, so const token=readToken();');
+});
+
+test('each agent is told of an undo, and the file no longer counts as changed', async () => {
+  const { agent, other, chat, moveTo } = await begun();
+  await undoAll(chat);
+  await moveTo('other');
   await ask(chat, 'Go on');
-  expect(among(lastPrompt(other), ['The key is', 'sk-0123456789abcdef'])).toEqual(['The key is']);
+  await moveTo('agent');
+  await ask(chat, 'Back');
+  const told = [other, agent].map(
+    (each) => among(lastPrompt(each), ['## Changed files', 'undone changes\n\n- a.txt']).length,
+  );
+  expect([told, lastPrompt(other).includes('## Changed files')]).toEqual([[1, 1], false]);
 });

@@ -10,7 +10,7 @@ function handOver(rows, files = []) {
   const chat = new ChatState({ fields, rows: rows.map((row, index) => ({ id: String(index), ...row })) });
   const row = handoverRow(chat, { id: 'divider', fromId: 'a', from: 'A', to: 'B' });
   chat.apply({ op: 'row', row });
-  return handoverText(chat, row, files);
+  return handoverText(chat, row, { files, undone: [] });
 }
 
 const user = (...draft) => ({ kind: 'user', content: [], draft });

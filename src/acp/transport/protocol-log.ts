@@ -9,13 +9,15 @@ const MAX_LINE_CHARS = 8000;
 const MAX_PER_SECOND = { lines: 500, characters: 500_000 };
 
 const SECRET_WORD = String.raw`[\w-]{0,40}(?:api[_-]?key|token|secret|password|authorization|cookie)`;
+const VENDOR_KEY =
+  /\b()(?:sk-[\w-]{16,}|gh[pousr]_\w{20,}|github_pat_\w{20,}|AIza[\w-]{30,}|AKIA[A-Z\d]{16}|xox[abp]-[\w-]{10,})/g;
 const SECRET_PATTERNS: readonly RegExp[] = [
   /\b((?:Bearer|Basic) )[\w.~+/=-]{8,}/g,
   new RegExp(String.raw`("${SECRET_WORD}\\?"\s*:\s*\\?")(?:[^"\\]|\\[^"])+`, 'gi'),
   new RegExp(String.raw`("name":"${SECRET_WORD}","value":")(?:[^"\\]|\\.)+`, 'gi'),
   new RegExp(String.raw`\b(${SECRET_WORD}(?:=|: ))[^\s"'\\&]{6,}`, 'gi'),
   /(:\/\/[^\s/:@"]{1,100}:)[^\s/@"]+(?=@)/g,
-  /\b()(?:sk-[\w-]{16,}|gh[pousr]_\w{20,}|github_pat_\w{20,}|AIza[\w-]{30,}|AKIA[A-Z\d]{16}|xox[abp]-[\w-]{10,})/g,
+  VENDOR_KEY,
 ];
 /** Every pattern above needs one of these, and this is much faster to test. */
 const MAY_CONTAIN_SECRET =
@@ -59,9 +61,14 @@ export class ProtocolLog {
   }
 
   mask(text: string): string {
-    const withoutKnown = this.secrets.reduce((masked, secret) => masked.replaceAll(secret, MASK), text);
+    const withoutKnown = this.maskKnown(text);
     if (!MAY_CONTAIN_SECRET.test(withoutKnown)) return withoutKnown;
     return SECRET_PATTERNS.reduce((masked, pattern) => masked.replace(pattern, `$1${MASK}`), withoutKnown);
+  }
+
+  /** Guesses nothing from the words around a value, so it leaves code and prose whole. */
+  maskKeys(text: string): string {
+    return this.maskKnown(text).replace(VENDOR_KEY, MASK);
   }
 
   record(channel: LogChannel, text: string): void {
@@ -70,6 +77,10 @@ export class ProtocolLog {
     const masked = this.mask(text.slice(0, 2 * MAX_LINE_CHARS)).slice(0, MAX_LINE_CHARS);
     const suffix = text.length > MAX_LINE_CHARS ? ` … (${text.length} characters)` : '';
     this.write(`[${this.agentId}] ${channel} ${masked}${suffix}`);
+  }
+
+  private maskKnown(text: string): string {
+    return this.secrets.reduce((masked, secret) => masked.replaceAll(secret, MASK), text);
   }
 
   private isOverRateLimit(text: string): boolean {

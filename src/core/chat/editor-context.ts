@@ -1,6 +1,7 @@
 // The active file or selection, which goes with a message without being attached.
 import { findSkill } from '../skills/catalog';
-import { draftText, trimDraft, type Attachment, type Draft, type SkillChip } from './draft';
+import { startsLikeCommand } from '../skills/syntax';
+import type { Attachment, Draft, SkillChip } from './draft';
 import type { ReadonlyChatState } from './patches';
 import type { ChatFields, QueuedMessage, Row } from './state';
 
@@ -10,7 +11,7 @@ function isSamePlace(a: Attachment, b: Attachment): boolean {
 
 /** After a command such as /compact, an error or a change of agent, the model may not have what it was sent. */
 function mayLoseContext(row: Row, { catalog }: ChatFields): boolean {
-  if (row.kind === 'user') return draftText(row.draft ?? []).startsWith(catalog.syntax.commandPrefix);
+  if (row.kind === 'user') return startsLikeCommand(row.draft ?? [], catalog);
   return row.kind === 'handover' || row.kind === 'compaction' || (row.kind === 'notice' && row.severity === 'error');
 }
 
@@ -44,7 +45,7 @@ export function isLeftOut(context: Attachment, { leftOutFiles = [] }: ChatFields
 
 /** Whether the context adds anything to this message. A command would take it for its arguments. */
 export function isContextUseful(context: Attachment, draft: Draft, { fields }: ReadonlyChatState): boolean {
-  if (draftText(trimDraft(draft)).startsWith(fields.catalog.syntax.commandPrefix)) return false;
+  if (startsLikeCommand(draft, fields.catalog)) return false;
   if (context.text === undefined && !fields.filesystem.shared) return false;
   const covers = (other: Attachment): boolean =>
     context.lines ? isSamePlace(other, context) : other.path === context.path;

@@ -15,6 +15,13 @@ export interface HandoverText extends Pick<HandoverRow, 'included' | 'leftOut'> 
   text: string;
 }
 
+export interface Changes {
+  /** Those that the turns in the handover changed. */
+  files: readonly ChangedFile[];
+  /** The paths in which the user has undone a change from any turn. */
+  undone: readonly string[];
+}
+
 function preface({ from, sinceId }: HandoverRow): string {
   const name = oneLine(from, 80);
   const start = sinceId
@@ -37,11 +44,11 @@ function isMessage({ kind }: Row): boolean {
   return kind === 'user' || kind === 'agent';
 }
 
-/** Covers the rows before `endId`. `files` are those that the turns among them changed. */
+/** Covers the rows before `endId`. */
 export function handoverText(
   chat: ReadonlyChatState,
   handover: HandoverRow,
-  files: readonly ChangedFile[],
+  { files, undone }: Changes,
   endId?: string,
 ): HandoverText {
   const rows = missedRows(chat, handover.sinceId, endId).filter(({ parent }) => !parent);
@@ -60,6 +67,13 @@ export function handoverText(
     [`The latest plan${decision ?? ''}`, plan && cutShort(rowText(plan, chat))],
     ['The todo list', todos && cutShort(rowText(todos, chat))],
     ['Changed files', listed.map((file) => fileLine(file, chat)).join('\n')],
+    [
+      'Files in which the user has undone changes',
+      undone
+        .slice(0, MAX_FILES)
+        .map((path) => `- ${shortPath(path, chat.fields.pathContext)}`)
+        .join('\n'),
+    ],
   ].flatMap(([title, body]) => (body ? `## ${title}\n\n${body}` : []));
   const countOf = (list: readonly Row[], kind: Row['kind']): number => list.filter((row) => row.kind === kind).length;
   const media = rows.flatMap((row) => attachmentsOf(row, chat)).filter(needsOwnBlock);
@@ -70,6 +84,7 @@ export function handoverText(
       ...(plan ? ['the plan'] : []),
       ...counted(todos?.entries.length ?? 0, 'todo'),
       ...counted(listed.length, 'changed file'),
+      ...(undone.length > 0 ? ['what you undid'] : []),
     ],
     leftOut: [
       ...counted(dropped.filter(isMessage).length, 'earlier message'),

@@ -3,9 +3,9 @@ import { shortPath } from '../paths';
 import { authorFinder } from './authors';
 import type { Attachment } from './draft';
 import type { ReadonlyChatState } from './patches';
-import type { Row } from './state';
+import type { Row, ToolRow } from './state';
 import { oneLine, rowText, userDraft } from './text';
-import { toolStatus } from './tool-summary';
+import { displayPath, toolStatus } from './tool-summary';
 
 const MAX_CHARS = 200_000;
 export const MAX_MESSAGE_CHARS = 20_000;
@@ -45,9 +45,17 @@ function describeAttachment(
   return [`[Attached: ${place}]`, text, comment?.body].filter(Boolean).join('\n');
 }
 
+/** Some agents' titles name no file. */
+function toolTitle({ title, locations, content }: ToolRow, chat: ReadonlyChatState): string {
+  const paths = [...locations, ...content.flatMap((item) => (item.type === 'diff' ? item.changes : []))];
+  const names = new Set(paths.flatMap(({ path }) => (path ? displayPath(chat, path) : [])));
+  return [title, ...[...names].filter((name) => !title.includes(name))].join(' ');
+}
+
 function entryOf(row: Row, chat: ReadonlyChatState, agentName: (row: Row) => string): string | undefined {
   if (row.parent || row.isHidden) return undefined;
-  if (row.kind === 'tool') return `[Tool call, ${toolStatus(row, chat)}: ${oneLine(row.title, MAX_TITLE_CHARS)}]`;
+  if (row.kind === 'tool')
+    return `[Tool call, ${toolStatus(row, chat)}: ${oneLine(toolTitle(row, chat), MAX_TITLE_CHARS)}]`;
   if (row.kind === 'subagent') return `[Subagent, ${row.status}: ${oneLine(row.title, MAX_TITLE_CHARS)}]`;
   if (row.kind === 'notice')
     return row.code === 'turnFailed' ? `[${oneLine(rowText(row, chat), MAX_TITLE_CHARS)}]` : undefined;

@@ -68,6 +68,10 @@ export function portableChip(chip: SkillChip, catalog: Catalog, filesystem: File
   return { type: 'skill', name: chip.name, ...(localPath && { localPath }) };
 }
 
+export function portableDraft(draft: Draft, catalog: Catalog, filesystem: Filesystem): Draft {
+  return draft.map((part) => (part.type === 'skill' ? portableChip(part, catalog, filesystem) : part));
+}
+
 /** Adds the skills that portable chips bring along, where the agent has none of that name. */
 export function withSkillsOf(draft: Draft, catalog: Catalog, filesystem: Filesystem): Catalog {
   const brought = new Map<string, Skill>();

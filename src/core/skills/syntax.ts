@@ -1,4 +1,4 @@
-import type { Draft } from '../chat/draft';
+import { draftText, type Draft } from '../chat/draft';
 import { escapeRegExp } from '../values';
 import type { Catalog } from './catalog';
 
@@ -8,6 +8,15 @@ export function needsSkillList(draft: Draft, { syntax }: Catalog): boolean {
   const mayInvoke = (text: string): boolean =>
     text.startsWith(commandPrefix) || (triggerPrefix !== undefined && text.includes(triggerPrefix));
   return draft.some((part) => part.type === 'skill' || (part.type === 'text' && mayInvoke(part.text)));
+}
+
+/** A command takes all that follows for its arguments. A path such as /tmp/out.log is none. */
+export function startsLikeCommand(draft: Draft, { syntax, commands }: Catalog): boolean {
+  const [word = ''] = draftText(draft).trimStart().split(/\s/, 1);
+  const name = word.slice(syntax.commandPrefix.length);
+  return (
+    word.startsWith(syntax.commandPrefix) && (!/[/.]/.test(name) || commands.some((command) => command.name === name))
+  );
 }
 
 /** Agents make a title from the first prompt as they received it, with its prefixes and sections. */

@@ -26,7 +26,7 @@ export async function pickAgent(
   });
   const others = agents.filter(({ id }) => id !== currentId);
   const labeled = (start: string, icon: string, continues: boolean): Item[] =>
-    others.map((item) => ({
+    (continues ? others : agents).map((item) => ({
       ...item,
       label: `${start} ${item.label}`,
       continues,
@@ -46,7 +46,7 @@ export async function pickAgent(
     placeHolder,
   });
   if (picked && picked.id === undefined) await vscode.commands.executeCommand('skillet.addAgent');
-  return picked?.id === undefined || picked.id === currentId
+  return picked?.id === undefined || (picked.id === currentId && offers !== 'both')
     ? undefined
     : { id: picked.id, continues: picked.continues ?? false };
 }

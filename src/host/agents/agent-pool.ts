@@ -1,6 +1,6 @@
 import type { Agent } from '../../acp/agent';
 import { startAgent, type AgentRun } from '../../acp/connect';
-import { ProtocolLog } from '../../acp/transport/protocol-log';
+import { ProtocolLog, secretsIn } from '../../acp/transport/protocol-log';
 import type { Failure } from '../../core/chat/state';
 import { Emitter } from '../../core/emitter';
 import type { Log } from '../../core/log';
@@ -42,6 +42,8 @@ export class AgentPool {
   /** The key includes the settings, so that a new chat gets edited settings while older chats continue. */
   private readonly current = new Map<string, RunningAgent>();
   private readonly alive = new Set<RunningAgent>();
+  /** Each agent's latest, which knows the secrets that it was started with. */
+  private readonly logs = new Map<string, ProtocolLog>();
 
   constructor(
     private readonly editor: EditorPort,
@@ -87,6 +89,15 @@ export class AgentPool {
     }
   }
 
+  /** Hides every agent's keys in a text that goes to a model. */
+  maskKeys(text: string): string {
+    const configured = new ProtocolLog('', this.log);
+    for (const agent of this.settings().agents.values())
+      if (!('problem' in agent))
+        configured.addSecrets('url' in agent ? secretsIn(agent.headers) : secretsIn(agent.env, agent.args));
+    return [configured, ...this.logs.values()].reduce((masked, log) => log.maskKeys(masked), text);
+  }
+
   /** Stops one agent's processes, or all. */
   async stopAll(agentId?: string): Promise<void> {
     const chosen = [...this.alive].filter((running) => running.agentId === (agentId ?? running.agentId));
@@ -101,6 +112,7 @@ export class AgentPool {
   private start(key: string, agentId: string, settings: AgentSettings, cwd: string): RunningAgent {
     const { protocolVersion, filesystem } = settings;
     const log = new ProtocolLog(agentId, this.log);
+    this.logs.set(agentId, log);
     const run = startAgent({
       prepare: () => this.beforeStart(agentId, settings, cwd).then(() => transportFor(settings, cwd, this.editor, log)),
       isLocal: 'command' in settings,

@@ -15,6 +15,7 @@ import { settleAllWork } from '../../core/chat/work';
 import { Emitter, type Event } from '../../core/emitter';
 import { logError, type Log } from '../../core/log';
 import { isPlanCommentChip } from '../../core/review/comments';
+import { portableDraft } from '../../core/skills/catalog';
 import type { ChatRoots } from '../../core/skills/disk-skill';
 import type { SkillContext } from '../../core/skills/status';
 import type { AgentPool } from '../agents/agent-pool';
@@ -95,7 +96,7 @@ export class Chat {
       { turnStarted: turn.turnStarted, turnEnded: turn.turnEnded, profile: () => skills.profile },
       dependencies.review,
     );
-    const handover = new Handover(model, review, (text) => this.mask(text));
+    const handover = new Handover(model, review, (text) => agents.maskKeys(text));
     const connection = new SessionConnection(
       model,
       {
@@ -255,6 +256,9 @@ export class Chat {
   async continueWith(agent: NextAgent): Promise<void> {
     if (agent.agentId === this.model.fields.agentId) return;
     const left = this.connection.leaveAgent();
+    const { queue, catalog, filesystem } = this.model.fields;
+    for (const { id, draft } of queue)
+      this.turn.dispatch({ type: 'update', id, draft: portableDraft(draft, catalog, filesystem) });
     this.skills.leaveAgent();
     this.model.commitAll(handoverPatches(this.model, agent));
     await Promise.all([left, this.handover.refresh(), this.start()]);

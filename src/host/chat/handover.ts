@@ -1,6 +1,6 @@
 import { textPart, type Draft, type SkillChip } from '../../core/chat/draft';
 import { handoverRow, missedRows, pendingHandover } from '../../core/chat/handover';
-import { handoverText } from '../../core/chat/handover-text';
+import { handoverText, type Changes } from '../../core/chat/handover-text';
 import type { HandoverRow } from '../../core/chat/state';
 import type { ChangedFile } from '../../core/review/summary';
 import { EMPTY_CATALOG, withSkillsOf } from '../../core/skills/catalog';
@@ -27,15 +27,15 @@ export interface PreparedHandover {
 export class Handover {
   constructor(
     private readonly model: ChatModel,
-    private readonly review: Pick<Review, 'settled' | 'filesOfTurn'>,
-    private readonly mask: (text: string) => string,
+    private readonly review: Pick<Review, 'settled' | 'filesOfTurn' | 'undoneFiles'>,
+    readonly mask: (text: string) => string,
   ) {}
 
   /** Undefined if none is pending. It covers the rows before `message`, or all of them. */
   async prepare(message?: { id: string; draft: Draft }): Promise<PreparedHandover | undefined> {
     const row = pendingHandover(this.model);
     if (!row) return undefined;
-    const { text, included, leftOut } = handoverText(this.model, row, await this.changedFiles(row), message?.id);
+    const { text, included, leftOut } = handoverText(this.model, row, await this.changes(row), message?.id);
     const own = message?.draft ?? [];
     const chips: SkillChip[] = [];
     const unsentSkills: string[] = [];
@@ -86,15 +86,17 @@ export class Handover {
     return route !== 'instructions' || readSkillFile(skill?.localPath ?? '').then(Boolean, () => false);
   }
 
-  private async changedFiles({ sinceId }: HandoverRow): Promise<ChangedFile[]> {
+  private async changes({ sinceId }: HandoverRow): Promise<Changes> {
     await this.review.settled;
     const { files: pending, turns = [] } = this.model.fields.review;
     const missed = new Set(missedRows(this.model, sinceId).map(({ id }) => id));
     const files = new Map<string, ChangedFile>();
     for (const { turnId } of turns.filter(({ rowId }) => missed.has(rowId)).slice(-MAX_TURNS))
       for (const file of await this.review.filesOfTurn(turnId)) files.set(file.path, file);
+    const undone = this.review.undoneFiles();
+    for (const { path, isWhole } of undone) if (isWhole) files.delete(path);
     // A pending change sums up all of its turns.
     for (const file of pending) if (file.isByAgent && (!sinceId || files.has(file.path))) files.set(file.path, file);
-    return [...files.values()];
+    return { files: [...files.values()], undone: undone.map(({ path }) => path) };
   }
 }

@@ -1,5 +1,5 @@
 import { abortable } from '../../acp/abortable';
-import { draftText, textPart, type Draft } from '../../core/chat/draft';
+import { draftText, textPart, type Draft, type TextPart } from '../../core/chat/draft';
 import { pendingHandover } from '../../core/chat/handover';
 import { isAuthError, signInMessage } from '../../core/chat/sign-in';
 import type { QueuedMessage } from '../../core/chat/state';
@@ -8,7 +8,7 @@ import type { TurnInput } from '../../core/chat/turn';
 import { ERROR_CODE, type Block } from '../../core/protocol';
 import { withSkillPaths } from '../../core/skills/catalog';
 import { writeSection } from '../../core/skills/sections';
-import { needsSkillList } from '../../core/skills/syntax';
+import { needsSkillList, startsLikeCommand } from '../../core/skills/syntax';
 import { errorMessage, getPath } from '../../core/values';
 import type { Review } from '../review/review';
 import type { Handover, PreparedHandover } from './handover';
@@ -24,7 +24,7 @@ export interface PromptSenderDependencies {
   /** Settles when the agent has listed its skills and commands. */
   skillsListed(): Promise<void>;
   review: Pick<Review, 'beginTurn' | 'noteForAgent' | 'markAgentTold'>;
-  handover: Pick<Handover, 'prepare' | 'markSent'>;
+  handover: Pick<Handover, 'prepare' | 'markSent' | 'mask'>;
   readText(path: string): Promise<string>;
 }
 
@@ -32,7 +32,7 @@ export interface PromptSenderDependencies {
 class NotReceived extends Error {}
 
 /** In the text, because some agents give the model only a path for an embedded resource. */
-function attached(name: string, body: string): Draft {
+function attached(name: string, body: string): TextPart[] {
   return [textPart(`\n\n${writeSection({ tag: 'attachment', name, location: `skillet:file/${name}`, body })}`)];
 }
 
@@ -62,17 +62,15 @@ export class PromptSender {
       const skills = pendingHandover(model)?.skills ?? [];
       if (needsSkillList([...message.draft, ...skills], model.fields.catalog)) await dependencies.skillsListed();
       signal.throwIfAborted();
-      // A command would take the context for its arguments.
-      const isCommand = draftText(message.draft).startsWith(model.fields.catalog.syntax.commandPrefix);
+      const isCommand = startsLikeCommand(message.draft, model.fields.catalog);
       const [note, handover] = await Promise.all([
         dependencies.review.noteForAgent(),
         isCommand ? undefined : dependencies.handover.prepare(message),
         dependencies.review.beginTurn(message.id),
       ]);
       signal.throwIfAborted();
-      const whole = isCommand
-        ? { draft: message.draft }
-        : { ...message, draft: [...message.draft, ...this.contextFor(message, note, handover)] };
+      const { before, after } = isCommand ? { before: [], after: [] } : this.contextFor(message, note, handover);
+      const whole = { draft: [...message.draft, ...after], context: isCommand ? undefined : message.context };
       const blocks = await preparePrompt(
         await inWorktree(whole, model.fields, (path) => dependencies.readText(path)),
         () => model.fields.catalog,
@@ -82,7 +80,7 @@ export class PromptSender {
       signal.throwIfAborted();
       this.showAsSent(message);
       isSent = true;
-      const wasResent = await this.promptUntilAnswered(session, message, blocks, signal);
+      const wasResent = await this.promptUntilAnswered(session, message, [...before, ...blocks], signal);
       if (handover) dependencies.handover.markSent(handover);
       if (!isCommand) this.markContextSent();
       if (wasResent)
@@ -97,18 +95,27 @@ export class PromptSender {
     }
   }
 
-  /** What the agent has to know besides the message. */
-  private contextFor({ id }: QueuedMessage, note: string | undefined, handover: PreparedHandover | undefined): Draft {
-    const { needsTranscript, pendingContext = [] } = this.model.fields;
+  /** What the agent has to know besides the message. `before` has blocks of their own, and `after` joins the message. */
+  private contextFor(
+    { id, draft }: QueuedMessage,
+    note: string | undefined,
+    handover: PreparedHandover | undefined,
+  ): { before: TextPart[]; after: Draft } {
+    const { needsTranscript, pendingContext = [], catalog } = this.model.fields;
     const notes = note ? [...pendingContext, note] : pendingContext;
-    const soFar = handover?.text ?? (needsTranscript && transcriptBefore(this.model, id));
-    return [
-      ...(handover?.skills ?? []),
-      ...(soFar ? attached('conversation-so-far', soFar) : []),
+    const soFar =
+      handover?.text ?? (needsTranscript && this.dependencies.handover.mask(transcriptBefore(this.model, id)));
+    const [skills, conversation] = [handover?.skills ?? [], soFar ? attached('conversation-so-far', soFar) : []];
+    // In a skill's arguments, the model would get the conversation twice.
+    const goesFirst = catalog.syntax.media === 'before' && [...draft, ...skills].some(({ type }) => type === 'skill');
+    const after = [
+      ...skills,
+      ...(goesFirst ? [] : conversation),
       ...(notes.length > 0
         ? attached('note-from-the-editor', `${notes.join('\n')}\nRead those files again before you rely on them.`)
         : []),
     ];
+    return { before: goesFirst ? conversation : [], after };
   }
 
   private markContextSent(): void {

@@ -3,7 +3,7 @@ import { isBlank, trimDraft, type Draft } from '../../core/chat/draft';
 import { titleFrom } from '../../core/chat/text';
 import { MAX_CANDIDATES, MIN_CANDIDATES } from '../../core/compare/view';
 import { logError } from '../../core/log';
-import { portableChip } from '../../core/skills/catalog';
+import { portableDraft } from '../../core/skills/catalog';
 import type { Chat } from '../chat/chat';
 import type { Worktree } from '../worktrees/worktrees';
 import type { Candidate, CandidateDependencies } from './candidate';
@@ -61,9 +61,7 @@ export class Comparisons {
       throw new Error(`Choose ${MIN_CANDIDATES} to ${MAX_CANDIDATES} agents or models to compare.`);
     if (isBlank(message)) throw new Error('There is no message to compare.');
     const { cwd, catalog, filesystem } = source.state.fields;
-    const portable = trimDraft(message).map((part) =>
-      part.type === 'skill' ? portableChip(part, catalog, filesystem) : part,
-    );
+    const portable = portableDraft(trimDraft(message), catalog, filesystem);
     const { worktrees } = this.dependencies;
     const name = titleFrom(portable);
     const created = await worktrees.create(cwd, { name, count: choices.length, signal });

@@ -6,6 +6,7 @@ import { segmentsBelow, shortPath } from '../../core/paths';
 import { isSame, reverseEdit, withEdits, type FileState } from '../../core/review/compare';
 import { hunksOf, keepLines, presentSteps, type FileHunk } from '../../core/review/steps';
 import type { ChangedFile } from '../../core/review/summary';
+import { groupBy } from '../../core/values';
 import type { ChatModel } from '../chat/model';
 import { appliedSteps, type AppliedFile } from './applied-steps';
 import { isSameVersion, versionOf } from './blob-store';
@@ -121,6 +122,19 @@ export class Review {
     return names.length > 0
       ? `The user undid or restored changes, so these files differ from when you last saw them: ${names.slice(0, MAX_NAMED_FILES).join(', ')}${more}.`
       : undefined;
+  }
+
+  /** The files in which the user has undone a change of the agent's. With `isWhole`, none of its changes remain. */
+  undoneFiles(): { path: string; isWhole: boolean }[] {
+    const byPath = groupBy(
+      this.state.record.steps.filter(({ isByAgent }) => isByAgent),
+      ({ path }) => path,
+    );
+    return [...byPath].flatMap(([path, steps]) =>
+      steps.some(({ removedBy }) => removedBy === 'undo')
+        ? { path, isWhole: steps.every(({ removedBy }) => removedBy) }
+        : [],
+    );
   }
 
   /** Call it when the agent has accepted a message that could carry the note. */
