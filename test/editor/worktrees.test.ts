@@ -31,13 +31,16 @@ test('a chat works in a worktree, and is applied with a conflict and discarded',
   await chat.reply('See');
   await chat.log.getByRole('link', { name: 'src/created.txt' }).last().click();
   await editor.shows('CREATED');
+  await page.keyboard.type('TYPED ');
   await chat.box.click();
   await chat.pick('@creat', 'created.txt');
   expect(git(workspace, 'status', '--short')).toBe('');
 
   write(workspace, 'src/a.txt', NINE.replace('5', 'user'));
   await bar.getByRole('link', { name: 'Apply' }).click();
+  await page.getByRole('dialog').getByRole('button', { name: 'Save and Apply' }).click();
   await chat.log.getByText('Conflict in a.txt').waitFor();
+  expect(read(join(workspace, 'src/created.txt'))).toBe('TYPED CREATED\n');
   await editor.shows('<<<<<<< Workspace');
   await changed.getByRole('button', { name: 'Undo workspace/src/a.txt' }).click();
   await expect.poll(() => read(join(workspace, 'src/a.txt'))).toBe(NINE.replace('5', 'user'));

@@ -88,6 +88,20 @@ describe.skipIf(IS_WINDOWS)('a comparison', () => {
     expect([core.comparisons.all, readdirSync(join(host.storage, 'comparisons'))]).toEqual([[], ['newer.json']]);
   });
 
+  test("that starts in another one's chat copies the workspace, and not that worktree", async () => {
+    const { host, agents, start } = await setUp({ one: writes({ 'a.txt': 'new\n' }), two: {} });
+    const first = await start();
+    await statuses(first).toEqual(['finished', 'finished']);
+    const [{ chat, worktree }] = first.candidates;
+    const second = await start({ source: chat, message: draft`See ${fileAttachment(join(worktree.cwd, 'a.txt'))}` });
+    await statuses(second).toEqual(['finished', 'finished']);
+    const { source, cwd } = second.candidates[1].worktree;
+    expect([source, agents.two.prompts.at(-1).at(-1).resource]).toEqual([
+      host.workspace,
+      { uri: `file://${cwd}/a.txt`, text: 'old\n' },
+    ]);
+  });
+
   test('goes on while others crash, are signed out or are slow, and loses no message', async () => {
     let isSignedIn = false;
     const { agents, start } = await setUp({

@@ -13,6 +13,7 @@ import { COMPARISON_PANEL, type CompareHandlers } from '../names';
 import { reportError, showInfo, withCancelableProgress } from '../ports/notifications';
 import { pickOne, showInputBox } from '../ports/quick-input';
 import type { VirtualDocuments } from '../ports/virtual-documents';
+import { unsavedNames } from '../worktrees/unsaved';
 import { ComparisonActions } from './comparison-actions';
 import { ComparisonView } from './comparison-view';
 import { pickAgents } from './pick-agents';
@@ -73,6 +74,8 @@ export class CompareController {
       const comparison = await this.host.comparisons.start({ source, message, choices, checkCommand, signal });
       clearIfUnchanged(source, draft);
       this.show(comparison);
+      const unsaved = unsavedNames(source.state.fields.worktree?.source ?? source.roots.cwd);
+      if (unsaved) void showInfo(`The agents do not have your unsaved edits in ${unsaved}.`);
     }).finally(() => (this.isStarting = false));
   }
 

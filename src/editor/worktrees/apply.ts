@@ -9,6 +9,7 @@ import type { ApplyOutcome, Worktree } from '../../host/worktrees/worktrees';
 import { showInfo, showProgress } from '../ports/notifications';
 import { columnBesideChat, openLocalFile } from '../ports/open-file';
 import { listFiles } from '../review/undo-outcome';
+import { saveAfterAsking } from './unsaved';
 
 const CONFLICTS: Record<Conflict['kind'], string> = {
   lines: 'Both sides changed the same lines, which now have conflict markers.',
@@ -35,6 +36,7 @@ export async function applyWithReport(
   worktree: Worktree,
   chat: Chat,
 ): Promise<ApplyOutcome> {
+  if (!(await saveAfterAsking(worktree, 'Save and Apply'))) return { paths: [], conflicts: [], failures: [] };
   const applying = worktrees.apply(worktree, chat);
   const outcome = await showProgress(vscode.ProgressLocation.Window, "Applying the worktree's changes", applying);
   const { paths, conflicts, failures } = outcome;

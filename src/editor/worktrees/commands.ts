@@ -3,7 +3,6 @@ import { basename } from 'node:path';
 import * as vscode from 'vscode';
 import { draftText } from '../../core/chat/draft';
 import { chatTitle } from '../../core/chat/text';
-import { segmentsBelow } from '../../core/paths';
 import type { Chat } from '../../host/chat/chat';
 import type { Host } from '../../host/host';
 import { repositoryRootOf } from '../../host/review/repository';
@@ -16,7 +15,8 @@ import { confirm, reportError, showInfo, showProgress, withCancelableProgress } 
 import { listFiles } from '../review/undo-outcome';
 import { applyWithReport } from './apply';
 import { discardAfterAsking } from './discard';
-import { pickAction, pickWorktrees, type WorktreeAction } from './pickers';
+import { isHere, pickAction, pickWorktrees, type WorktreeAction } from './pickers';
+import { saveAfterAsking, unsavedNames } from './unsaved';
 
 export class WorktreeCommands {
   constructor(
@@ -63,14 +63,9 @@ export class WorktreeCommands {
     if (!worktree) return;
     const chat = worktrees.startChat(worktree, agentId, { draft: isUnused() ? old.state.fields.draft : [] });
     if (isUnused()) old.setDraft([]);
-    const unsaved = vscode.workspace.textDocuments
-      .filter(({ isDirty, uri }) => isDirty && uri.scheme === 'file' && segmentsBelow(source, uri.fsPath))
-      .map(({ uri }) => uri.fsPath);
-    if (unsaved.length > 0)
-      chat.notify({
-        severity: 'info',
-        title: `The worktree does not have your unsaved edits in ${listFiles(unsaved)}.`,
-      });
+    const unsaved = unsavedNames(source);
+    if (unsaved)
+      chat.notify({ severity: 'info', title: `The worktree does not have your unsaved edits in ${unsaved}.` });
     const showing = this.views.reveal(chat);
     if (old.isEmpty && !old.state.fields.worktree) void chats.close(old);
     await showing;
@@ -82,7 +77,8 @@ export class WorktreeCommands {
     if (!own) return this.manage(action);
     const worktree = this.host.worktrees.get(own.id);
     if (!worktree) return void showInfo("This chat's worktree has been removed.");
-    const chosen = action ?? (await pickAction(this.host.worktrees, worktree, { offersChat: false }));
+    const chosen =
+      action ?? (await pickAction(this.host.worktrees, worktree, { offersChat: false, offersApply: true }));
     if (chosen) await this.run(chosen, worktree, chat);
   }
 
@@ -91,7 +87,9 @@ export class WorktreeCommands {
     const [worktree] = chosen;
     if (!worktree) return;
     if (chosen.length > 1) return this.discard(chosen);
-    const next = action ?? (await pickAction(this.host.worktrees, worktree, { offersChat: true }));
+    const next =
+      action ??
+      (await pickAction(this.host.worktrees, worktree, { offersChat: true, offersApply: isHere(this.host, worktree) }));
     if (next) await this.run(next, worktree);
   }
 
@@ -123,6 +121,7 @@ export class WorktreeCommands {
 
   private async keepBranch(worktree: Worktree, chat = this.host.worktrees.chatsIn(worktree).at(-1)): Promise<void> {
     const { worktrees } = this.host;
+    if (!(await saveAfterAsking(worktree, 'Save and Continue'))) return;
     const lost = await worktrees.notOnBranch(worktree);
     const detail = [
       "Its changes are committed to the branch, on top of any that were uncommitted in the workspace. The worktree's folder is deleted, and its chats close.",

@@ -4,6 +4,7 @@ import type { Host } from '../../host/host';
 import type { Worktree, Worktrees } from '../../host/worktrees/worktrees';
 import { confirm, showProgress } from '../ports/notifications';
 import { listFiles } from '../review/undo-outcome';
+import { unsavedNames } from './unsaved';
 
 async function describeLoss(worktrees: Worktrees, worktree: Worktree): Promise<string> {
   if (!worktrees.exists(worktree)) return 'Its folder no longer exists. Any commits on its branch will be lost.';
@@ -15,7 +16,10 @@ async function describeLoss(worktrees: Worktrees, worktree: Worktree): Promise<s
         : 'It has no changes that the workspace does not have.',
     (error: unknown) => `Its changes could not be read, and will be lost: ${errorMessage(error)}`,
   );
-  return isWorking ? `The agent is still working. ${changes}` : changes;
+  const unsaved = unsavedNames(worktree.path);
+  return [isWorking && 'The agent is still working.', changes, unsaved && `You have unsaved edits in its ${unsaved}.`]
+    .filter(Boolean)
+    .join(' ');
 }
 
 /** Resolves to whether the user agreed. It always asks, because git cannot tell whether an ignored file matters. */
@@ -30,14 +34,16 @@ export async function discardAfterAsking(
     'Looking for changes that were not applied',
     Promise.all(chosen.map((worktree) => describeLoss(worktrees, worktree))),
   );
+  const nameOf = (worktree: Worktree): string =>
+    [worktrees.chatsIn(worktree).at(-1)?.state.fields.agentTitle, worktree.branch].filter(Boolean).join(', ');
   const [question, lines] =
     chosen.length === 1
       ? [`Discard the worktree and its branch ${first.branch}?`, losses]
       : [
           `Discard ${chosen.length} worktrees and their branches?`,
-          chosen.map(({ branch }, index) => `${branch}: ${losses[index]}`),
+          chosen.map((worktree, index) => `${nameOf(worktree)}: ${losses[index]}`),
         ];
-  if (!(await confirm(question, 'Discard', { detail: lines.join('\n') }))) return false;
+  if (!(await confirm(question, 'Discard', { detail: lines.join('\n\n') }))) return false;
   for (const worktree of chosen)
     await showProgress(vscode.ProgressLocation.Window, `Discarding ${worktree.branch}`, worktrees.remove(worktree));
   return true;

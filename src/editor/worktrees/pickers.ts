@@ -1,5 +1,6 @@
 import { basename } from 'node:path';
 import { pluralize } from '../../core/values';
+import type { StoredChat } from '../../host/history/chat-store';
 import type { Host } from '../../host/host';
 import type { Worktree, Worktrees } from '../../host/worktrees/worktrees';
 import { showInfo } from '../ports/notifications';
@@ -29,11 +30,12 @@ const ACTIONS: (PickItem & { action: WorktreeAction; needsFolder?: boolean })[] 
 export async function pickAction(
   worktrees: Worktrees,
   worktree: Worktree,
-  { offersChat }: { offersChat: boolean },
+  { offersChat, offersApply }: { offersChat: boolean; offersApply: boolean },
 ): Promise<WorktreeAction | undefined> {
   const exists = worktrees.exists(worktree);
   const items = ACTIONS.filter(
-    ({ action, needsFolder }) => (exists || !needsFolder) && (offersChat || action !== 'chat'),
+    ({ action, needsFolder }) =>
+      (exists || !needsFolder) && (offersChat || action !== 'chat') && (offersApply || action !== 'apply'),
   );
   return (await pickOne(items, { placeHolder: `Worktree of ${worktree.branch}` }))?.action;
 }
@@ -46,15 +48,18 @@ async function describeChanges(worktrees: Worktrees, worktree: Worktree): Promis
   );
 }
 
+/** Only its own window reviews a workspace's changes. */
+export function isHere({ editor }: Pick<Host, 'editor'>, { source, cwd }: Worktree): boolean {
+  return editor.workspaceFolders().some((folder) => folder === source || folder === cwd);
+}
+
 /** Several are chosen only to be discarded. */
 export async function pickWorktrees(
   { worktrees, history, chats, editor }: Pick<Host, 'worktrees' | 'history' | 'chats' | 'editor'>,
   action?: WorktreeAction,
 ): Promise<Worktree[]> {
-  const isHere = ({ source, cwd }: Worktree): boolean =>
-    editor.workspaceFolders().some((folder) => folder === source || folder === cwd);
-  // Only its own window reviews a workspace's changes.
-  const all = worktrees.list().filter((worktree) => action !== 'apply' || isHere(worktree));
+  const isOwn = (worktree: Worktree): boolean => isHere({ editor }, worktree);
+  const all = worktrees.list().filter((worktree) => action !== 'apply' || isOwn(worktree));
   if (all.length === 0) {
     void showInfo('There are no worktrees. Run "Skillet: New Chat in Worktree" to make one.');
     return [];
@@ -62,14 +67,17 @@ export async function pickWorktrees(
   const listItems = async (): Promise<(PickItem & { chosen?: Worktree[] })[]> => {
     chats.flush();
     const stored = await history.list();
+    const chatOf = ({ cwd }: Worktree): StoredChat | undefined => stored.find((chat) => chat.cwd === cwd);
     const toItem = async (worktree: Worktree): Promise<PickItem & { chosen: Worktree[] }> => ({
       icon: 'git-branch',
-      label: stored.find(({ cwd }) => cwd === worktree.cwd)?.title ?? worktree.branch,
-      description: isHere(worktree) ? await describeChanges(worktrees, worktree) : basename(worktree.source),
-      detail: `${worktree.branch} · ${new Date(worktree.createdAt).toLocaleString()}`,
+      label: chatOf(worktree)?.title ?? worktree.branch,
+      description: isOwn(worktree) ? await describeChanges(worktrees, worktree) : basename(worktree.source),
+      detail: [chatOf(worktree)?.agentTitle, worktree.branch, new Date(worktree.createdAt).toLocaleString()]
+        .filter(Boolean)
+        .join(' · '),
       chosen: [worktree],
     });
-    const [here, elsewhere] = [all.filter(isHere), all.filter((worktree) => !isHere(worktree))];
+    const [here, elsewhere] = [all.filter(isOwn), all.filter((worktree) => !isOwn(worktree))];
     const leftOver = here.filter((worktree) => worktrees.chatsIn(worktree).length === 0);
     const discardAll = {
       icon: 'trash',

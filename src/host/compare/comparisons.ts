@@ -1,10 +1,12 @@
 import { randomUUID } from 'node:crypto';
+import { existsSync } from 'node:fs';
 import { isBlank, trimDraft, type Draft } from '../../core/chat/draft';
 import { titleFrom } from '../../core/chat/text';
 import { MAX_CANDIDATES, MIN_CANDIDATES } from '../../core/compare/view';
 import { logError } from '../../core/log';
 import { portableDraft } from '../../core/skills/catalog';
 import type { Chat } from '../chat/chat';
+import { WorktreePaths } from '../worktrees/paths';
 import type { Worktree } from '../worktrees/worktrees';
 import type { Candidate, CandidateDependencies } from './candidate';
 import { choiceName, type CandidateChoice } from './choices';
@@ -12,12 +14,24 @@ import { Comparison } from './comparison';
 import { ComparisonStore, type ComparisonRecord } from './comparison-store';
 
 export interface ComparisonRequest {
-  /** The chat that the message was composed in. Its folder is the one that is copied. */
+  /** The chat that the message was composed in. Its workspace folder is copied, even if it runs in a worktree. */
   source: Chat;
   message: Draft;
   choices: readonly CandidateChoice[];
   checkCommand?: string;
   signal?: AbortSignal;
+}
+
+/** For chips that were picked in a worktree. */
+function inWorkspace(draft: Draft, paths: WorktreePaths | undefined): Draft {
+  const moved = (path: string | undefined): string | undefined => {
+    const counterpart = path && paths?.toWorkspace(path);
+    return counterpart && existsSync(counterpart) ? counterpart : path;
+  };
+  return draft.map((part) => {
+    if (!paths || part.type === 'text') return part;
+    return part.type === 'skill' ? { ...part, localPath: moved(part.localPath) } : { ...part, path: moved(part.path) };
+  });
 }
 
 /** The comparisons of this workspace. Each lasts until its last worktree has been removed. */
@@ -60,9 +74,14 @@ export class Comparisons {
     if (choices.length < MIN_CANDIDATES || choices.length > MAX_CANDIDATES)
       throw new Error(`Choose ${MIN_CANDIDATES} to ${MAX_CANDIDATES} agents or models to compare.`);
     if (isBlank(message)) throw new Error('There is no message to compare.');
-    const { cwd, catalog, filesystem } = source.state.fields;
-    const portable = portableDraft(trimDraft(message), catalog, filesystem);
+    const { fields } = source.state;
+    const cwd = fields.worktree?.source ?? fields.cwd;
+    const portable = inWorkspace(
+      portableDraft(trimDraft(message), fields.catalog, fields.filesystem),
+      WorktreePaths.of(fields),
+    );
     const { worktrees } = this.dependencies;
+    for (const { agentId } of choices) worktrees.checkAgent(agentId, cwd);
     const name = titleFrom(portable);
     const created = await worktrees.create(cwd, { name, count: choices.length, signal });
     const candidates = choices.map((choice, index) => {
