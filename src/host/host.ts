@@ -151,6 +151,7 @@ export function createHost(options: HostOptions): Host {
   });
   const worktrees = new Worktrees({
     records: worktreeRecords,
+    reviews,
     chats,
     agents,
     editor,

@@ -137,7 +137,7 @@ describe.skipIf(IS_WINDOWS)('applying a worktree', () => {
     await chat.review.redo();
     expect(pending()).toHaveLength(6);
 
-    write(workspace, 'deep/new.txt', 'rewritten by the user\n');
+    write(workspace, 'deep/new.txt', 'new, and edited by the user\n');
     write(path, 'a.txt', NINE.replace('1', 'first'));
     write(path, 'gone.txt', 'x');
     const paths = ['a.txt', 'gone.txt'].map((name) => join(workspace, name));
@@ -193,6 +193,34 @@ describe.skipIf(IS_WINDOWS)('applying a worktree', () => {
     expect((await apply()).paths).toEqual([]);
     await undoAll(chat);
     expect(await worktrees.unapplied(worktree)).toContain(join(workspace, 'a.txt'));
+  });
+
+  test('does not count as applied once it was undone, whatever takes the place of its lines', async () => {
+    const host = repository();
+    const [first, second] = [await inWorktree(host), await inWorktree(host)];
+    const unapplied = () => first.worktrees.unapplied(first.worktree);
+    write(first.worktree.path, 'a.txt', NINE.replace('5', 'return total'));
+    write(second.worktree.path, 'a.txt', NINE.replace('5', 'return total + 1'));
+    await first.apply();
+    write(host.workspace, 'a.txt', NINE.replace('5', 'from another branch'));
+    expect(await unapplied()).toEqual([join(host.workspace, 'a.txt')]);
+
+    write(host.workspace, 'a.txt', read(first.worktree.path, 'a.txt'));
+    await undoAll(first.chat);
+    await second.apply();
+    expect(await unapplied()).toEqual([join(host.workspace, 'a.txt')]);
+    expect((await first.apply()).conflicts).toMatchObject([{ kind: 'lines' }]);
+  });
+
+  test('brings nothing again after a conflict was resolved, or kept lines were rewritten', async () => {
+    const host = repository({ 'a.txt': NINE, 'b.txt': NINE });
+    const { worktree, chat, apply } = await inWorktree(host);
+    for (const name of ['a.txt', 'b.txt']) write(worktree.path, name, NINE.replace('5', 'agent'));
+    write(host.workspace, 'b.txt', NINE.replace('5', 'user'));
+    await apply();
+    await chat.review.keep([chat.state.fields.review.files[0].id]);
+    for (const name of ['a.txt', 'b.txt']) write(host.workspace, name, NINE.replace('5', 'better'));
+    expect(await apply()).toEqual({ paths: [], conflicts: [], failures: [] });
   });
 
   test("follows renames on both sides, and keeps the workspace's line endings and permissions", async () => {

@@ -36,13 +36,17 @@ function workspacePathOf({ path, cwd, source, sourceRoot }: WorktreeRecord, name
 }
 
 /**
- * How many of a file's applications are still in it. That is read from the file, so an undo, a redo, a stash and a
- * failed write need no bookkeeping. `versions` starts with the base.
+ * How many of a file's applications are still in it. Other lines in the place of one count only if the user kept it, or
+ * had its conflict to resolve. `versions` starts with the base.
  */
 function countPresent(history: readonly Application[], versions: readonly FileState[], ours: FileState): number {
-  const isPresent = ({ replaced }: Application, index: number): boolean =>
+  const isPresent = ({ replaced, result, hasConflict }: Application, index: number): boolean =>
+    result !== 'undone' &&
     !isSameVersion(replaced, versionOf(ours)) &&
-    presentSteps([{ before: versions[index], after: versions[index + 1], isExact: true }], ours).includes(true);
+    presentSteps(
+      [{ before: versions[index], after: versions[index + 1], isExact: result === 'kept' || hasConflict }],
+      ours,
+    ).includes(true);
   return history.findLastIndex(isPresent) + 1;
 }
 
@@ -134,7 +138,8 @@ class Planner {
     if (conflict) plan.conflicts.push({ path, worktreePath: join(record.path, checkout.prefix, name), kind: conflict });
     if (isSame(state, ours)) return;
     plan.files.push({ path, current: ours, state });
-    plan.applied.set(checkout.prefix + name, [...history, { entry, replaced: versionOf(ours) }]);
+    const application = { entry, replaced: versionOf(ours), path, at: Date.now(), hasConflict: conflict === 'lines' };
+    plan.applied.set(checkout.prefix + name, [...history, application]);
   }
 
   private async read(name: string): Promise<Sides> {

@@ -34,6 +34,12 @@ const application = z.object({
   entry: z.object({ mode: text, id: text }).optional(),
   /** The workspace's file before. */
   replaced: z.object({ blob: text, mode: z.number() }).optional(),
+  /** Where and when it was written, by which its step in a review is found. */
+  path: text.default(''),
+  at: z.number().default(0),
+  hasConflict: z.boolean().optional(),
+  /** Undefined while it is pending. */
+  result: z.enum(['kept', 'undone']).optional(),
 });
 const schema = z.object({
   format: z.literal(FORMAT),

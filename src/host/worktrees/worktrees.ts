@@ -16,6 +16,7 @@ import type { EditorPort } from '../editor-port';
 import { PathWatcher } from '../fs/path-watcher';
 import type { ChatStore } from '../history/chat-store';
 import type { ActivityLog } from '../review/activity-log';
+import type { ReviewStore } from '../review/review-store';
 import type { Snapshots } from '../review/snapshots';
 import { agentSettings, agentTitle, type AgentSettings, type Settings } from '../settings/settings';
 import { planApply, type ApplyPlan } from './apply-plan';
@@ -25,6 +26,7 @@ import { createWorktrees, type CreateOptions } from './create';
 import { deleteWorktree } from './delete';
 import { commitToBranch, notOnBranch } from './keep-branch';
 import type { Worktree, WorktreeRecord, WorktreeRecords } from './record';
+import { saveReviewResults } from './review-results';
 import { runSetupCommand } from './setup-command';
 import { carryTrust } from './trust';
 
@@ -44,6 +46,7 @@ export interface WorktreesDependencies {
   agents: AgentPool;
   editor: Pick<EditorPort, 'isTrusted'>;
   snapshots: Pick<Snapshots, 'delete'>;
+  reviews: Pick<ReviewStore, 'open'>;
   activity: ActivityLog;
   /** What agents inherit. */
   environment: AgentEnvironment;
@@ -66,13 +69,21 @@ export class Worktrees {
   private readonly deleting = new Set<string>();
   private readonly watcher: PathWatcher;
   private readonly setups = new Map<string, { done: Promise<void>; controller: AbortController }>();
+  private resultsSaved = Promise.resolve();
 
   constructor(private readonly dependencies: WorktreesDependencies) {
-    const { chats, log } = dependencies;
+    const { records, reviews, chats, log } = dependencies;
     this.watcher = new PathWatcher(() => this.disconnectFromDeleted(), log);
-    chats.opened.on(({ roots }) => {
-      const record = dependencies.records.at(roots.cwd);
-      if (record) this.watcher.watchPath(join(record.path, '.git'));
+    chats.opened.on(({ id, roots, patched }) => {
+      const record = records.at(roots.cwd);
+      if (!record) return;
+      this.watcher.watchPath(join(record.path, '.git'));
+      patched.on((patch) => {
+        if (patch.op !== 'set' || !patch.fields.review) return;
+        this.resultsSaved = this.resultsSaved
+          .then(() => saveReviewResults(records, reviews, record.id, id))
+          .catch(logError(log, `Recording what was kept of ${record.branch}`));
+      });
     });
     chats.closed.on(({ id, state, isEmpty }) => {
       // An empty one is stored only so that it survives a reload.
@@ -170,6 +181,7 @@ export class Worktrees {
 
   /** The workspace's paths of the changes that it does not have. */
   async unapplied({ id }: Worktree): Promise<string[]> {
+    await this.resultsSaved;
     const record = this.dependencies.records.get(id);
     if (!record || !isIntact(record)) return [];
     const { files, conflicts, failures } = await planApply(record, await readWorktree(record));
@@ -177,7 +189,8 @@ export class Worktrees {
   }
 
   /** Merges into the workspace what it does not have yet. The result is pending in the chat's review. */
-  apply(worktree: Worktree, chat: Chat): Promise<ApplyOutcome> {
+  async apply(worktree: Worktree, chat: Chat): Promise<ApplyOutcome> {
+    await this.resultsSaved;
     return this.whileIdle(worktree, 'apply its changes', async (record) => {
       if (!isIntact(record)) throw new Error(`The worktree of ${record.branch} no longer exists.`);
       if (!existsSync(record.source)) throw new Error(`The folder ${record.source} no longer exists.`);
@@ -240,6 +253,7 @@ export class Worktrees {
   async shutDown(): Promise<void> {
     this.watcher.dispose();
     await Promise.all([...this.setups.keys()].map((id) => this.stopSetup(id)));
+    await this.resultsSaved;
   }
 
   private whileIdle<Result>(
