@@ -93,6 +93,21 @@ describe.skipIf(IS_WINDOWS)('a new worktree', () => {
     expect(await worktrees.unapplied(worktree)).toEqual([]);
   });
 
+  test('has the edits that git is told to overlook, and no link into the workspace', async () => {
+    const host = repository({ 'a.txt': NINE, 'lib/b.txt': NINE });
+    const { workspace } = host;
+    git(workspace, 'branch', 'skillet');
+    git(workspace, 'update-index', '--assume-unchanged', 'a.txt');
+    git(workspace, 'update-index', '--skip-worktree', 'lib/b.txt');
+    for (const name of ['a.txt', 'lib/b.txt']) write(workspace, name, 'local');
+    symlinkSync(join(workspace, 'lib'), join(workspace, 'link'));
+    const { worktrees, worktree } = await inWorktree(host);
+    expect([read(worktree.path, 'a.txt'), read(worktree.path, 'link/b.txt')]).toEqual(['local', 'local']);
+    expect(readlinkSync(join(worktree.path, 'link'))).toBe('lib');
+    expect(await worktrees.changes(worktree)).toEqual([]);
+    expect(git(workspace, 'ls-files', '-v')).toBe('h a.txt\nS lib/b.txt\n');
+  });
+
   test('needs a repository and a first commit, and leaves nothing behind if it fails', async () => {
     const host = new Host();
     const create = () => host.core.worktrees.create(host.workspace, { name: '', count: 2 });
@@ -223,6 +238,37 @@ describe.skipIf(IS_WINDOWS)('applying a worktree', () => {
     expect(await apply()).toEqual({ paths: [], conflicts: [], failures: [] });
   });
 
+  test("leaves the user's uncommitted work when the agent amends, resets or switches branch", async () => {
+    const host = repository();
+    const [{ workspace }, mine] = [host, NINE.replace('1', 'mine')];
+    write(workspace, 'a.txt', mine);
+    write(workspace, 'notes.md', 'my\nown\nnotes\n');
+    const { worktree, apply } = await inWorktree(host);
+    const { path } = worktree;
+    const applied = async () => [(await apply()).conflicts, read(workspace, 'a.txt'), read(workspace, 'notes.md')];
+    git(path, 'commit', '--amend', '-m', 'Amended');
+    git(path, 'reset', '--soft', 'main');
+    write(path, 'a.txt', mine.replace('9', 'nine'));
+    write(path, 'notes.md', 'my\nown\nNOTES\n');
+    expect(await applied()).toEqual([[], mine.replace('9', 'nine'), 'my\nown\nNOTES\n']);
+    git(path, 'checkout', '--force', '-b', 'fix', 'main');
+    for (const word of ['five', 'FIVE']) {
+      write(path, 'a.txt', NINE.replace('5', word));
+      expect(await applied()).toEqual([[], mine.replace('9', 'nine').replace('5', word), 'my\nown\nNOTES\n']);
+    }
+  });
+
+  test('does not delete a file that the agent only removed from git', async () => {
+    const host = repository({ '.env': 'A=1' });
+    const { worktrees, worktree, apply, pending } = await inWorktree(host);
+    write(worktree.path, '.gitignore', '.env');
+    git(worktree.path, 'rm', '--cached', '.env');
+    await apply();
+    expect(pending()).toEqual(['added .gitignore']);
+    const branch = await worktrees.keepBranch(worktree, 'Ignore it');
+    expect(git(host.workspace, 'ls-tree', '--name-only', branch)).toBe('.gitignore\n');
+  });
+
   test("follows renames on both sides, and keeps the workspace's line endings and permissions", async () => {
     const [letters, crlf] = [
       'a\nb\nc\nd\ne\nf\ng\n'.replaceAll('\n', ' line\n'),
@@ -277,6 +323,53 @@ describe.skipIf(IS_WINDOWS)('applying a worktree', () => {
     const branch = await worktrees.keepBranch(worktree, 'The work');
     expect(git(outer, 'show', '--format=%s', '--name-only', branch)).toBe('The work\n\napp/a.txt\n');
     expect([existsSync(worktree.path), worktrees.list()]).toEqual([false, []]);
+  });
+});
+
+describe.skipIf(IS_WINDOWS)('finishing a worktree', () => {
+  test('names new ignored files, but not those that were copied in or that the setup command made', async () => {
+    const host = repository({ '.gitignore': 'plans/\n.claude/\nmodules/\n.env\n', '.worktreeinclude': '.env' });
+    writeSkill(host.workspace, 'old', '.claude/skills');
+    write(host.workspace, '.env', 'A=1');
+    host.settings.worktreeSetupCommand = 'mkdir modules; touch modules/a.js; echo B=2 >> .env';
+    const { worktrees, worktree, apply } = await inWorktree(host);
+    await worktrees.setUp(worktree.cwd, new AbortController().signal);
+    for (const name of ['plans/design.md', 'plans/steps.md', 'modules/cache']) write(worktree.path, name, 'new');
+    writeSkill(worktree.path, 'new', '.claude/skills');
+    const names = ['.claude/skills/new', 'plans'];
+    expect(await worktrees.notOnBranch(worktree)).toEqual(names);
+    expect(await worktrees.unapplied(worktree)).toEqual(names.map((name) => join(host.workspace, name)));
+    expect((await apply()).failures).toEqual([]);
+  });
+
+  test('names the commits on a branch that the agent left, and removes the branch with its settings', async () => {
+    const host = repository();
+    const { worktrees, worktree } = await inWorktree(host);
+    write(worktree.path, 'work.txt', 'work');
+    commitAll(worktree.path);
+    git(worktree.path, 'branch', '--set-upstream-to=main');
+    git(worktree.path, 'checkout', '--detach', 'main');
+    expect(await worktrees.unapplied(worktree)).toEqual([`1 commit on ${worktree.branch}`]);
+    rmSync(worktree.path, { recursive: true });
+    expect(await worktrees.unapplied(worktree)).toEqual([`1 commit on ${worktree.branch}`]);
+    await worktrees.remove(worktree);
+    expect(traces(host)).toEqual(NO_TRACES);
+    expect(read(host.workspace, '.git/config')).not.toContain('skillet');
+  });
+
+  test('keeps only the branch that the agent switched to, and not during a merge', async () => {
+    const host = repository();
+    const { worktrees, worktree } = await inWorktree(host);
+    git(worktree.path, 'checkout', '-b', 'fix');
+    for (const root of [host.workspace, worktree.path]) {
+      write(root, 'a.txt', root);
+      commitAll(root);
+    }
+    expect(() => git(worktree.path, 'merge', 'main')).toThrow('merge');
+    await expect(worktrees.keepBranch(worktree, 'Work')).rejects.toThrow('unfinished merge');
+    git(worktree.path, 'merge', '--abort');
+    expect(await worktrees.keepBranch(worktree, 'Work')).toBe('fix');
+    expect(traces(host).refs).toEqual(['refs/heads/fix', 'refs/heads/main']);
   });
 });
 

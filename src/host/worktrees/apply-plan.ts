@@ -12,6 +12,7 @@ import { inBatches } from '../review/turn-observer';
 import type { CheckoutState, WorktreeState } from './changes';
 import { gitIn, withTemporaryFolder, writeTree } from './checkout';
 import { inFormOf, mergeFile, type Merged } from './merge-file';
+import { shareOf } from './rebased';
 import type { Application, WorktreeRecord } from './record';
 
 export interface Conflict {
@@ -30,7 +31,7 @@ export interface ApplyPlan {
 }
 
 /** In the editor's spelling, if the workspace folder has the file. */
-function workspacePathOf({ path, cwd, source, sourceRoot }: WorktreeRecord, name: string): string {
+export function workspacePathOf({ path, cwd, source, sourceRoot }: WorktreeRecord, name: string): string {
   const inside = segmentsBelow(cwd, join(path, name));
   return inside ? join(source, ...inside) : join(sourceRoot, name);
 }
@@ -92,6 +93,7 @@ class Planner {
     const names = new Set([...differences.keys(), ...earlier.map((name) => name.slice(prefix.length))]);
     for (const name of names) {
       const { before, after } = differences.get(name) ?? (await unchanged(this.checkout, name));
+      await this.forgetUserChanges(name, after);
       this.entries.set(name, [before, ...(plan.applied.get(prefix + name) ?? []).map(({ entry }) => entry), after]);
     }
     await this.writeVersions();
@@ -102,6 +104,16 @@ class Planner {
         plan.failures.push({ path: workspacePathOf(record, prefix + name), reason: errorMessage(error) }),
       );
     for (const batch of inBatches([...names])) await Promise.all(batch.map(add));
+  }
+
+  /** Compared with an applied version that has more of the user's own change, the worktree's would revert that. */
+  private async forgetUserChanges(name: string, theirs: TreeEntry | undefined): Promise<void> {
+    const { git, prefix, userChanges } = this.checkout;
+    const change = userChanges.get(name);
+    if (!change) return;
+    for (const { entry } of this.plan.applied.get(prefix + name) ?? [])
+      if ((await shareOf(git, change, entry)) > (await shareOf(git, change, theirs)))
+        this.plan.applied.delete(prefix + name);
   }
 
   /** As a checkout would write them, with its filters and line endings. */

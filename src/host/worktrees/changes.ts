@@ -2,8 +2,9 @@
 import { existsSync } from 'node:fs';
 import { join } from 'node:path';
 import type { Difference, Git } from '../review/git';
-import { gitIn, SUBMODULE_MODE, writeTree } from './checkout';
+import { editTree, gitIn, SUBMODULE_MODE, writeTree } from './checkout';
 import { copiedFiles } from './copied-files';
+import { baseFor } from './rebased';
 import type { WorktreeRecord } from './record';
 
 export interface WorktreeChange {
@@ -24,6 +25,8 @@ export interface CheckoutState {
   tree: string;
   /** By name, without the prefix. */
   differences: Map<string, Difference>;
+  /** The user's own changes that `base` leaves out, because the worktree's history no longer has them. */
+  userChanges: Map<string, Difference>;
 }
 
 export interface WorktreeState {
@@ -36,14 +39,31 @@ export function isIntact({ path, phase }: WorktreeRecord): boolean {
   return phase !== 'creating' && existsSync(join(path, '.git'));
 }
 
+/** Adds the files that the agent made git ignore and did not delete. `applied` may have some that the base lacks. */
+async function withUntracked(git: Git, base: string, tree: string, applied: string[]): Promise<string> {
+  const differences = await git.differences(base, tree, '--no-renames');
+  const absent = [...differences.keys(), ...applied].filter((name) => !differences.get(name)?.after);
+  const names = new Set(absent.filter((name) => existsSync(join(git.cwd, name))));
+  const untracked = names.size > 0 ? await git.fields(['ls-files', '-z', '--others']) : [];
+  return editTree(
+    git,
+    tree,
+    ['--add', '--replace', '--stdin'],
+    untracked.filter((name) => names.has(name)),
+  );
+}
+
 export async function readWorktree(record: WorktreeRecord): Promise<WorktreeState> {
   const { all, edited } = await copiedFiles(record);
   const state: WorktreeState = { checkouts: [], outsideGit: edited };
-  for (const { name: prefix, base } of [{ name: '', base: record.base }, ...record.submodules]) {
+  for (const { name: prefix, base: start } of [{ name: '', base: record.base }, ...record.submodules]) {
     const folder = join(record.path, prefix);
     if (!existsSync(join(folder, '.git'))) continue;
     const git = await gitIn(folder);
-    const { tree, repositories } = await writeTree(git, prefix ? [] : all);
+    const { tree: tracked, repositories } = await writeTree(git, prefix ? [] : all);
+    const applied = record.applied.flatMap(([name]) => (name.startsWith(prefix) ? name.slice(prefix.length) : []));
+    const tree = await withUntracked(git, start, tracked, applied);
+    const { base, userChanges } = await baseFor(git, start, tree);
     const differences = await git.differences(base, tree, '--no-renames');
     for (const [name, { before, after }] of differences) {
       if (before?.mode !== SUBMODULE_MODE && after?.mode !== SUBMODULE_MODE) continue;
@@ -51,7 +71,7 @@ export async function readWorktree(record: WorktreeRecord): Promise<WorktreeStat
       if (!before || !after || !record.submodules.some((known) => known.name === `${prefix}${name}/`))
         repositories.push(name);
     }
-    state.checkouts.push({ git, prefix, base, tree, differences });
+    state.checkouts.push({ git, prefix, base, tree, differences, userChanges });
     state.outsideGit.push(...repositories.map((name) => prefix + name.replace(/\/$/, '')));
   }
   return state;

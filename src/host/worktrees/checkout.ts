@@ -6,7 +6,7 @@ import { join, resolve } from 'node:path';
 import { findOnPath } from '../../acp/process/find-command';
 import { pluralize } from '../../core/values';
 import { ignoreMissing } from '../fs/missing';
-import { nulSeparated, type Git } from '../review/git';
+import { nulSeparated, type Git, type TreeEntry } from '../review/git';
 import { userGit } from '../review/repository';
 import { SNAPSHOT_LIMITS } from '../review/root-snapshots';
 import { inBatches } from '../review/turn-observer';
@@ -47,6 +47,15 @@ async function checkSize(root: string, untracked: readonly string[]): Promise<vo
   if (bytes > newBytes) throw tooMany(`${newBytes / 2 ** 30} GiB of files`);
 }
 
+/** Git does not look at a file that is marked assume-unchanged or skip-worktree. A sparse checkout lacks the latter. */
+async function unmarkFiles(git: Git, env: NodeJS.ProcessEnv): Promise<void> {
+  const lines = await git.fields(['ls-files', '-z', '-v'], { env });
+  const marked = lines.filter((line) => /^[hsS]/.test(line)).map((line) => line.slice('h '.length));
+  const input = nulSeparated(marked.filter((name) => existsSync(join(git.cwd, name))));
+  for (const option of input ? ['--no-assume-unchanged', '--no-skip-worktree'] : [])
+    await git.run(['update-index', '-z', option, '--stdin'], { env, input });
+}
+
 /**
  * The files as they are, without the untracked ones in `leftOut`, and with those in `unchanged` as they are staged.
  * `repositories` are the untracked ones inside it, which no tree can hold.
@@ -62,6 +71,7 @@ export function writeTree(
       const index = resolve(git.cwd, await git.line(['rev-parse', '--git-path', 'index']));
       // Git reads again each file that is as new as the index.
       await cp(index, env.GIT_INDEX_FILE, { preserveTimestamps: true }).catch(ignoreMissing);
+      await unmarkFiles(git, env);
       await git.run(['add', '--update', '--', ...unchanged.map((name) => `:(exclude,literal)${name}`)], { env });
     };
     const [others] = await Promise.all([git.run(['ls-files', '-z', '--others', '--exclude-standard']), addTracked()]);
@@ -79,6 +89,27 @@ export function writeTree(
       repositories: names.filter((name) => name.endsWith('/')).map((name) => Buffer.from(name, 'latin1').toString()),
     };
   });
+}
+
+/** A tree after `git update-index` with these options has read the lines. */
+export async function editTree(git: Git, tree: string, options: string[], lines: readonly string[]): Promise<string> {
+  if (lines.length === 0) return tree;
+  return withTemporaryFolder(async (folder) => {
+    const env = { GIT_INDEX_FILE: join(folder, 'index') };
+    await git.run(['read-tree', tree], { env });
+    await git.run(['update-index', '-z', ...options], { env, input: nulSeparated(lines) });
+    return git.line(['write-tree'], { env });
+  });
+}
+
+/** A name without an entry is removed. */
+export function withEntries(
+  git: Git,
+  tree: string,
+  entries: (readonly [string, TreeEntry | undefined])[],
+): Promise<string> {
+  const lines = entries.map(([name, entry]) => `${entry?.mode ?? 0} ${entry?.id ?? tree}\t${name}`);
+  return editTree(git, tree, ['--index-info'], lines);
 }
 
 /** Resolves to the parent's own id if that has this tree. */

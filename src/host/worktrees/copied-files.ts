@@ -1,14 +1,14 @@
 // The ignored files that a worktree gets: those in `.worktreeinclude`, and the project's skills.
 import { constants } from 'node:fs';
 import { copyFile, lstat, mkdir, readdir, readFile, readlink, symlink, writeFile } from 'node:fs/promises';
-import { dirname, join, posix, relative, resolve } from 'node:path';
-import { segmentsBelow } from '../../core/paths';
+import { dirname, join, posix } from 'node:path';
 import { errorMessage } from '../../core/values';
 import { decodeText } from '../fs/decode-text';
 import { ignoreMissing } from '../fs/missing';
 import { nulSeparated, type Git } from '../review/git';
 import { inBatches } from '../review/turn-observer';
 import { withTemporaryFolder } from './checkout';
+import { retarget } from './links';
 import type { WorktreeRecord } from './record';
 
 const INCLUDE_FILE = '.worktreeinclude';
@@ -55,16 +55,16 @@ async function stamp(path: string): Promise<string> {
   return stats ? `${stats.size} ${stats.mtimeMs}` : '';
 }
 
-/** A link into the source leads to the same place in the worktree, and this resolves to its name. */
+/** Resolves to the name of its destination, if that is in the source. */
 async function copyLink(name: string, { sourceRoot, path }: WorktreeRecord): Promise<string | undefined> {
-  const destination = resolve(sourceRoot, dirname(name), await readlink(join(sourceRoot, name)));
-  const inside = segmentsBelow(sourceRoot, destination);
-  await symlink(inside ? relative(join(path, dirname(name)), join(path, ...inside)) : destination, join(path, name));
-  return inside?.join('/');
+  const link = join(sourceRoot, name);
+  const { target, name: destination } = await retarget(sourceRoot, link, await readlink(link));
+  await symlink(target, join(path, name));
+  return destination;
 }
 
 export async function copyFiles(names: readonly string[], record: WorktreeRecord): Promise<void> {
-  const copied: [string, string][] = [];
+  const copied: string[] = [];
   const destinations: (string | undefined)[] = [];
   const copy = async (name: string): Promise<void> => {
     const [from, to] = [join(record.sourceRoot, name), join(record.path, name)];
@@ -78,7 +78,7 @@ export async function copyFiles(names: readonly string[], record: WorktreeRecord
     }
     if (stats.isSymbolicLink()) destinations.push(await copyLink(name, record));
     else if (stats.isFile()) await copyFile(from, to, constants.COPYFILE_FICLONE);
-    copied.push([name, await stamp(to)]);
+    copied.push(name);
   };
   for (const batch of inBatches([...new Set(names)])) {
     const results = await Promise.allSettled(batch.map((name) => copy(name).catch(ignoreMissing)));
@@ -87,7 +87,13 @@ export async function copyFiles(names: readonly string[], record: WorktreeRecord
   // A link may lead to another ignored file.
   for (const name of destinations)
     if (name && !(await stamp(join(record.path, name)))) await copy(name).catch(ignoreMissing);
-  await writeFile(listFile(record), JSON.stringify(copied));
+  await saveCopiedFiles(record, copied);
+}
+
+/** From now on, a change to one counts as an edit. */
+export async function saveCopiedFiles(record: WorktreeRecord, names: readonly string[]): Promise<void> {
+  const stamped = await Promise.all(names.map(async (name) => [name, await stamp(join(record.path, name))]));
+  await writeFile(listFile(record), JSON.stringify(stamped));
 }
 
 /** `edited` has those that have changed in the worktree since. */

@@ -7,6 +7,7 @@ import type { Git } from '../review/git';
 import { repositoryRootOf } from '../review/repository';
 import { commitTree, gitIn, refOf, submodulesOf, writeTree } from './checkout';
 import { copyFiles, includedFiles, skillFiles } from './copied-files';
+import { withRelativeLinks } from './links';
 import type { WorktreeRecord, WorktreeRecords } from './record';
 
 const MAX_NAME_CHARS = 30;
@@ -29,17 +30,18 @@ function newId(name: string): string {
   return `${start || 'chat'}-${randomBytes(3).toString('hex')}`;
 }
 
-async function commitFiles(git: Git, leftOut?: readonly string[]): Promise<string> {
-  return commitTree(git, (await writeTree(git, leftOut)).tree, 'HEAD', BASE_MESSAGE);
+async function commitFiles(git: Git, root: string, leftOut?: readonly string[]): Promise<string> {
+  const { tree } = await writeTree(git, leftOut);
+  return commitTree(git, await withRelativeLinks(git, tree, root), 'HEAD', BASE_MESSAGE);
 }
 
 /** An outer one comes before those inside it. */
-async function commitSubmodules(git: Git, prefix = ''): Promise<WorktreeRecord['submodules']> {
+async function commitSubmodules(git: Git, root = git.cwd, prefix = ''): Promise<WorktreeRecord['submodules']> {
   const found: WorktreeRecord['submodules'] = [];
   for (const name of await submodulesOf(git)) {
     const inner = await gitIn(join(git.cwd, name));
-    const base = await commitFiles(inner);
-    found.push({ name: prefix + name, base }, ...(await commitSubmodules(inner, prefix + name)));
+    const base = await commitFiles(inner, root);
+    found.push({ name: prefix + name, base }, ...(await commitSubmodules(inner, root, prefix + name)));
   }
   return found;
 }
@@ -84,10 +86,12 @@ export async function createWorktrees(
     allSkillFolders('project').map((folder) => posix.join(parent, folder)),
   );
   const skills = skillFiles(git, skillFolders);
-  const [base, submodules, included] = await Promise.all([
-    skills.then((leftOut) => commitFiles(git, leftOut)),
+  const [base, submodules, included, isPrefixTaken] = await Promise.all([
+    skills.then((leftOut) => commitFiles(git, git.cwd, leftOut)),
     commitSubmodules(git),
     includedFiles(git),
+    // Git cannot have both a branch `skillet` and branches below it.
+    git.lineIfAny(['rev-parse', '--quiet', '--verify', 'refs/heads/skillet']),
   ]);
   // One at a time, because git reads the other worktrees' files as it adds one.
   for (let made = 0; made < count; made++) {
@@ -98,7 +102,7 @@ export async function createWorktrees(
       id,
       path,
       cwd: join(path, prefix),
-      branch: `skillet/${id}`,
+      branch: `skillet${isPrefixTaken ? '-' : '/'}${id}`,
       source,
       base,
       head,

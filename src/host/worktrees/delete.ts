@@ -23,8 +23,8 @@ export async function deleteWorktree(
     const isCheckedOut = listed.some(
       (entry) => entry !== own && entry.split('\n').includes(`branch refs/heads/${branch}`),
     );
-    const refs = keepsBranch || isCheckedOut ? [refOf(id)] : [refOf(id), `refs/heads/${branch}`];
-    for (const ref of refs) if (await run('for-each-ref', ref)) await run('update-ref', '-d', ref);
+    if (!keepsBranch && !isCheckedOut && (await run('branch', '--list', branch))) await run('branch', '-D', branch);
+    await run('update-ref', '-d', refOf(id));
   }
   await removeTrust(records, record);
   await records.delete(id);

@@ -8,7 +8,7 @@ import { chatTitle } from '../../core/chat/text';
 import { Emitter } from '../../core/emitter';
 import { logError, type Log } from '../../core/log';
 import { segmentsBelow } from '../../core/paths';
-import { errorMessage } from '../../core/values';
+import { errorMessage, pluralize } from '../../core/values';
 import type { AgentPool } from '../agents/agent-pool';
 import type { Chat } from '../chat/chat';
 import type { Chats } from '../chat/chats';
@@ -19,12 +19,13 @@ import type { ActivityLog } from '../review/activity-log';
 import type { ReviewStore } from '../review/review-store';
 import type { Snapshots } from '../review/snapshots';
 import { agentSettings, agentTitle, type AgentSettings, type Settings } from '../settings/settings';
-import { planApply, type ApplyPlan } from './apply-plan';
+import { planApply, workspacePathOf, type ApplyPlan } from './apply-plan';
 import { countChanges, isIntact, readWorktree, type WorktreeChange } from './changes';
 import { commitTree, refOf } from './checkout';
 import { createWorktrees, type CreateOptions } from './create';
 import { deleteWorktree } from './delete';
-import { commitToBranch, notOnBranch } from './keep-branch';
+import { newIgnoredFiles, saveSetupFiles } from './ignored-files';
+import { commitToBranch, countStrandedCommits, notOnBranch } from './keep-branch';
 import type { Worktree, WorktreeRecord, WorktreeRecords } from './record';
 import { saveReviewResults } from './review-results';
 import { runSetupCommand } from './setup-command';
@@ -179,13 +180,18 @@ export class Worktrees {
     return record && isIntact(record) ? countChanges(await readWorktree(record)) : [];
   }
 
-  /** The workspace's paths of the changes that it does not have. */
+  /** What `remove` would lose: the workspace's paths of the changes that it does not have, and a count of commits. */
   async unapplied({ id }: Worktree): Promise<string[]> {
     await this.resultsSaved;
     const record = this.dependencies.records.get(id);
-    if (!record || !isIntact(record)) return [];
+    if (!record) return [];
+    const count = await countStrandedCommits(record);
+    const commits = count > 0 ? [`${pluralize(count, 'commit')} on ${record.branch}`] : [];
+    if (!isIntact(record)) return commits;
     const { files, conflicts, failures } = await planApply(record, await readWorktree(record));
-    return [...new Set([...files, ...conflicts, ...failures].map(({ path }) => path))].sort();
+    const ignored = (await newIgnoredFiles(record)).map((name) => workspacePathOf(record, name));
+    const paths = [...files, ...conflicts, ...failures].map(({ path }) => path);
+    return [...commits, ...new Set([...paths.sort(), ...ignored])];
   }
 
   /** Merges into the workspace what it does not have yet. The result is pending in the chat's review. */
@@ -231,7 +237,7 @@ export class Worktrees {
   keepBranch(worktree: Worktree, message: string): Promise<string> {
     return this.whileIdle(worktree, 'keep its branch', async (record) => {
       const branch = isIntact(record) ? await commitToBranch(record, message) : record.branch;
-      await this.delete(record, true);
+      await this.delete(record, branch === record.branch || (await countStrandedCommits(record)) > 0);
       return branch;
     });
   }
@@ -321,6 +327,7 @@ export class Worktrees {
         chat.notify({ severity: 'info', title: 'The setup command runs first:', description: command });
       const failure = await runSetupCommand(command, record, signal, log);
       if (signal.aborted) return;
+      await saveSetupFiles(record).catch(logError(log, `Listing what the setup of ${record.path} made`));
       if (failure) for (const chat of this.chatsIn(record)) chat.notify(failure);
     }
     // A removal holds the lock while it waits for this.
