@@ -264,7 +264,7 @@ describe.skipIf(IS_WINDOWS)('applying a worktree', () => {
     write(worktree.path, '.gitignore', '.env');
     git(worktree.path, 'rm', '--cached', '.env');
     await apply();
-    expect(pending()).toEqual(['added .gitignore']);
+    expect([pending(), await worktrees.unapplied(worktree)]).toEqual([['added .gitignore'], []]);
     const branch = await worktrees.keepBranch(worktree, 'Ignore it');
     expect(git(host.workspace, 'ls-tree', '--name-only', branch)).toBe('.gitignore\n');
   });

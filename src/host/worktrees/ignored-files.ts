@@ -3,6 +3,8 @@ import { existsSync } from 'node:fs';
 import { readdir, readFile, writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import { ignoreMissing } from '../fs/missing';
+import { readState } from '../review/disk';
+import { workspacePathOf } from './apply-plan';
 import { gitIn } from './checkout';
 import { copiedFiles, saveCopiedFiles } from './copied-files';
 import type { WorktreeRecord } from './record';
@@ -32,6 +34,18 @@ export async function newIgnoredFiles(record: WorktreeRecord): Promise<string[]>
       if (line.startsWith('!! ')) await add(prefix + line.slice('!! '.length).replace(/\/$/, ''));
   }
   return found;
+}
+
+/** The workspace's paths of the new ignored files that it does not have. */
+export async function unappliedIgnoredFiles(record: WorktreeRecord): Promise<string[]> {
+  const paths: string[] = [];
+  for (const name of await newIgnoredFiles(record)) {
+    const path = workspacePathOf(record, name);
+    // A file that cannot be read counts as different.
+    const [ours, theirs] = await Promise.all([path, join(record.path, name)].map(readState)).catch(() => []);
+    if (!ours || ours.bytes !== theirs?.bytes) paths.push(path);
+  }
+  return paths;
 }
 
 /** What the setup command did to ignored files is not the agent's work. */

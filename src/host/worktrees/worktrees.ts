@@ -19,12 +19,12 @@ import type { ActivityLog } from '../review/activity-log';
 import type { ReviewStore } from '../review/review-store';
 import type { Snapshots } from '../review/snapshots';
 import { agentSettings, agentTitle, type AgentSettings, type Settings } from '../settings/settings';
-import { planApply, workspacePathOf, type ApplyPlan } from './apply-plan';
+import { planApply, type ApplyPlan } from './apply-plan';
 import { countChanges, isIntact, readWorktree, type WorktreeChange } from './changes';
 import { commitTree, refOf } from './checkout';
 import { createWorktrees, type CreateOptions } from './create';
 import { deleteWorktree } from './delete';
-import { newIgnoredFiles, saveSetupFiles } from './ignored-files';
+import { saveSetupFiles, unappliedIgnoredFiles } from './ignored-files';
 import { commitToBranch, countStrandedCommits, notOnBranch } from './keep-branch';
 import type { Worktree, WorktreeRecord, WorktreeRecords } from './record';
 import { saveReviewResults } from './review-results';
@@ -189,7 +189,7 @@ export class Worktrees {
     const commits = count > 0 ? [`${pluralize(count, 'commit')} on ${record.branch}`] : [];
     if (!isIntact(record)) return commits;
     const { files, conflicts, failures } = await planApply(record, await readWorktree(record));
-    const ignored = (await newIgnoredFiles(record)).map((name) => workspacePathOf(record, name));
+    const ignored = await unappliedIgnoredFiles(record);
     const paths = [...files, ...conflicts, ...failures].map(({ path }) => path);
     return [...commits, ...new Set([...paths.sort(), ...ignored])];
   }
