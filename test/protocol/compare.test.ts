@@ -214,6 +214,7 @@ describe.skipIf(IS_WINDOWS)('a comparison', () => {
 
   test('that cannot start says why, and leaves nothing', async () => {
     const host = new Host();
+    await host.fake({});
     const source = host.chats.create('agent', host.workspace);
     const start = (count) =>
       host.core.comparisons.start({

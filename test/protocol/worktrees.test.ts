@@ -90,7 +90,7 @@ describe.skipIf(IS_WINDOWS)('a new worktree', () => {
     const { worktrees, worktree } = await inWorktree(host);
     for (const name of ['outside', 'ignored'])
       expect(read(worktree.path, '.agents/skills', name, 'SKILL.md')).toContain(`name: ${name}`);
-    expect(await worktrees.unapplied(worktree)).toEqual([]);
+    expect((await worktrees.unapplied(worktree)).paths).toEqual([]);
   });
 
   test('has the edits that git is told to overlook, and no link into the workspace', async () => {
@@ -142,12 +142,12 @@ describe.skipIf(IS_WINDOWS)('applying a worktree', () => {
     const all = ['modified a.txt', 'added deep/new.txt', 'deleted gone.txt', 'added link'];
     expect(pending()).toEqual([...all, 'modified logo.bin', 'modified run.sh']);
     expect(read(workspace, 'link')).toBe(NINE.replace('1', 'one').replace('9', 'nine'));
-    expect(await worktrees.unapplied(worktree)).toEqual([]);
+    expect((await worktrees.unapplied(worktree)).paths).toEqual([]);
 
     await undoAll(chat);
     expect(git(workspace, 'status', '--short')).toBe(untouched);
     expect(existsSync(join(workspace, 'deep'))).toBe(false);
-    expect(await worktrees.unapplied(worktree)).toHaveLength(6);
+    expect((await worktrees.unapplied(worktree)).paths).toHaveLength(6);
     expect(await chat.review.noteForAgent()).toBeUndefined();
     await chat.review.redo();
     expect(pending()).toHaveLength(6);
@@ -207,13 +207,13 @@ describe.skipIf(IS_WINDOWS)('applying a worktree', () => {
     ]);
     expect((await apply()).paths).toEqual([]);
     await undoAll(chat);
-    expect(await worktrees.unapplied(worktree)).toContain(join(workspace, 'a.txt'));
+    expect((await worktrees.unapplied(worktree)).paths).toContain(join(workspace, 'a.txt'));
   });
 
   test('does not count as applied once it was undone, whatever takes the place of its lines', async () => {
     const host = repository();
     const [first, second] = [await inWorktree(host), await inWorktree(host)];
-    const unapplied = () => first.worktrees.unapplied(first.worktree);
+    const unapplied = async () => (await first.worktrees.unapplied(first.worktree)).paths;
     write(first.worktree.path, 'a.txt', NINE.replace('5', 'return total'));
     write(second.worktree.path, 'a.txt', NINE.replace('5', 'return total + 1'));
     await first.apply();
@@ -264,7 +264,7 @@ describe.skipIf(IS_WINDOWS)('applying a worktree', () => {
     write(worktree.path, '.gitignore', '.env');
     git(worktree.path, 'rm', '--cached', '.env');
     await apply();
-    expect([pending(), await worktrees.unapplied(worktree)]).toEqual([['added .gitignore'], []]);
+    expect([pending(), (await worktrees.unapplied(worktree)).paths]).toEqual([['added .gitignore'], []]);
     const branch = await worktrees.keepBranch(worktree, 'Ignore it');
     expect(git(host.workspace, 'ls-tree', '--name-only', branch)).toBe('.gitignore\n');
   });
@@ -338,7 +338,7 @@ describe.skipIf(IS_WINDOWS)('finishing a worktree', () => {
     writeSkill(worktree.path, 'new', '.claude/skills');
     const names = ['.claude/skills/new', 'plans'];
     expect(await worktrees.notOnBranch(worktree)).toEqual(names);
-    expect(await worktrees.unapplied(worktree)).toEqual(names.map((name) => join(host.workspace, name)));
+    expect((await worktrees.unapplied(worktree)).paths).toEqual(names.map((name) => join(host.workspace, name)));
     expect((await apply()).failures).toEqual([]);
   });
 
@@ -349,9 +349,9 @@ describe.skipIf(IS_WINDOWS)('finishing a worktree', () => {
     commitAll(worktree.path);
     git(worktree.path, 'branch', '--set-upstream-to=main');
     git(worktree.path, 'checkout', '--detach', 'main');
-    expect(await worktrees.unapplied(worktree)).toEqual([`1 commit on ${worktree.branch}`]);
+    expect(await worktrees.unapplied(worktree)).toEqual({ paths: [], commits: 1 });
     rmSync(worktree.path, { recursive: true });
-    expect(await worktrees.unapplied(worktree)).toEqual([`1 commit on ${worktree.branch}`]);
+    expect(await worktrees.unapplied(worktree)).toEqual({ paths: [], commits: 1 });
     await worktrees.remove(worktree);
     expect(traces(host)).toEqual(NO_TRACES);
     expect(read(host.workspace, '.git/config')).not.toContain('skillet');

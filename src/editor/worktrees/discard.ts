@@ -1,23 +1,34 @@
 import * as vscode from 'vscode';
-import { errorMessage } from '../../core/values';
+import { errorMessage, pluralize } from '../../core/values';
 import type { Host } from '../../host/host';
-import type { Worktree, Worktrees } from '../../host/worktrees/worktrees';
+import type { UnappliedWork, Worktree, Worktrees } from '../../host/worktrees/worktrees';
 import { confirm, showProgress } from '../ports/notifications';
 import { listFiles } from '../review/undo-outcome';
 import { unsavedNames } from './unsaved';
 
+function describeUnapplied({ paths, commits }: UnappliedWork): string {
+  const losses = [
+    paths.length > 0 && `The changes to ${listFiles(paths)} were not applied, and will be lost.`,
+    commits > 0 && `${pluralize(commits, 'commit')} that only its branch has will be lost.`,
+  ];
+  return losses.filter(Boolean).join(' ') || 'It has no changes that the workspace does not have.';
+}
+
 async function describeLoss(worktrees: Worktrees, worktree: Worktree): Promise<string> {
-  if (!worktrees.exists(worktree)) return 'Its folder no longer exists. Any commits on its branch will be lost.';
   const isWorking = await worktrees.isBusy(worktree);
-  const changes = await worktrees.unapplied(worktree).then(
-    (paths) =>
-      paths.length > 0
-        ? `The changes to ${listFiles(paths)} were not applied, and will be lost.`
-        : 'It has no changes that the workspace does not have.',
-    (error: unknown) => `Its changes could not be read, and will be lost: ${errorMessage(error)}`,
-  );
+  const changes = await worktrees
+    .unapplied(worktree)
+    .then(
+      describeUnapplied,
+      (error: unknown) => `Its changes could not be read, and will be lost: ${errorMessage(error)}`,
+    );
   const unsaved = unsavedNames(worktree.path);
-  return [isWorking && 'The agent is still working.', changes, unsaved && `You have unsaved edits in its ${unsaved}.`]
+  return [
+    !worktrees.exists(worktree) && 'Its folder no longer exists.',
+    isWorking && 'The agent is still working.',
+    changes,
+    unsaved && `You have unsaved edits in its ${unsaved}.`,
+  ]
     .filter(Boolean)
     .join(' ');
 }

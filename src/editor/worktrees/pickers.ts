@@ -43,7 +43,13 @@ export async function pickAction(
 async function describeChanges(worktrees: Worktrees, worktree: Worktree): Promise<string> {
   if (!worktrees.exists(worktree)) return 'Its folder is missing';
   return worktrees.unapplied(worktree).then(
-    ({ length }) => (length > 0 ? `${pluralize(length, 'file')} not applied` : 'Nothing to apply'),
+    ({ paths, commits }) =>
+      [
+        paths.length > 0 && `${pluralize(paths.length, 'file')} not applied`,
+        commits > 0 && `${pluralize(commits, 'commit')} only on its branch`,
+      ]
+        .filter(Boolean)
+        .join(', ') || 'Nothing to apply',
     () => 'Its changes cannot be read',
   );
 }

@@ -8,7 +8,7 @@ import { chatTitle } from '../../core/chat/text';
 import { Emitter } from '../../core/emitter';
 import { logError, type Log } from '../../core/log';
 import { segmentsBelow } from '../../core/paths';
-import { errorMessage, pluralize } from '../../core/values';
+import { errorMessage } from '../../core/values';
 import type { AgentPool } from '../agents/agent-pool';
 import type { Chat } from '../chat/chat';
 import type { Chats } from '../chat/chats';
@@ -38,6 +38,13 @@ const REMOVED = "This chat's worktree no longer exists. To continue, start a new
 export interface ApplyOutcome extends Pick<ApplyPlan, 'conflicts' | 'failures'> {
   /** The workspace's files that were written. */
   paths: string[];
+}
+
+export interface UnappliedWork {
+  /** The workspace's paths of the changes that it does not have. */
+  paths: string[];
+  /** How many commits only its branch has, because the agent left the branch or the folder is gone. */
+  commits: number;
 }
 
 export interface WorktreesDependencies {
@@ -180,18 +187,17 @@ export class Worktrees {
     return record && isIntact(record) ? countChanges(await readWorktree(record)) : [];
   }
 
-  /** What `remove` would lose: the workspace's paths of the changes that it does not have, and a count of commits. */
-  async unapplied({ id }: Worktree): Promise<string[]> {
+  /** What `remove` would lose. */
+  async unapplied({ id }: Worktree): Promise<UnappliedWork> {
     await this.resultsSaved;
     const record = this.dependencies.records.get(id);
-    if (!record) return [];
-    const count = await countStrandedCommits(record);
-    const commits = count > 0 ? [`${pluralize(count, 'commit')} on ${record.branch}`] : [];
-    if (!isIntact(record)) return commits;
+    if (!record) return { paths: [], commits: 0 };
+    const commits = await countStrandedCommits(record);
+    if (!isIntact(record)) return { paths: [], commits };
     const { files, conflicts, failures } = await planApply(record, await readWorktree(record));
     const ignored = await unappliedIgnoredFiles(record);
     const paths = [...files, ...conflicts, ...failures].map(({ path }) => path);
-    return [...commits, ...new Set([...paths.sort(), ...ignored])];
+    return { paths: [...new Set([...paths.sort(), ...ignored])], commits };
   }
 
   /** Merges into the workspace what it does not have yet. The result is pending in the chat's review. */
