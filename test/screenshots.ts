@@ -1,14 +1,16 @@
 // Makes the pictures in media/, from the installed VSIX.
 import { execSync } from 'node:child_process';
-import { cpSync } from 'node:fs';
+import { cpSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { setTimeout as delay } from 'node:timers/promises';
+import upng from '@pdf-lib/upng';
 import { ROOT } from '../scripts/lib/project';
 import { Editor } from './support/editor';
 import { agentEdit } from './support/edits';
 import { commandEntry, FakeAgent } from './support/fake-agent';
 import { longTask, PROMPTS } from './support/long-task';
 
+const UPNG = upng.default;
 const editor = await Editor.start({
   'editor.minimap.enabled': false,
   'breadcrumbs.enabled': false,
@@ -41,7 +43,12 @@ const claude = await FakeAgent.start(longTask('claude', task, { before: () => de
 async function shoot(name) {
   await page.mouse.move(800, 2);
   await page.waitForTimeout(1500);
-  await page.screenshot({ path: join(ROOT, 'media', name) });
+  const image = UPNG.decode(await page.screenshot());
+  // With a palette, the file is a third of the size.
+  writeFileSync(
+    join(ROOT, 'media', name),
+    Buffer.from(UPNG.encode(UPNG.toRGBA8(image), image.width, image.height, 256)),
+  );
 }
 
 try {
