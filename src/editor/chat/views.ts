@@ -24,6 +24,7 @@ export class Views {
   private readonly panels = new Map<Chat, { view: ChatView; host: vscode.WebviewPanel }>();
   /** The chat in an editor tab, if it was used more recently than the sidebar. */
   private lastUsedPanel?: Chat;
+  private revealCount = 0;
   private suggestedAgents?: string[];
   /** What every view shows, whichever chat it has. */
   private readonly sharedState = new Map<string, ViewStateMessage>();
@@ -74,6 +75,7 @@ export class Views {
    * to the current chat, unless the user has clicked in an editor or opened one in the meantime.
    */
   async keepingFocus<Result>(task: () => Promise<Result>): Promise<Result> {
+    const [panelChat, { revealCount }] = [this.lastUsedPanel, this];
     let hasMovedOn = false;
     const listeners = vscode.Disposable.from(
       vscode.window.onDidChangeTextEditorSelection(
@@ -85,6 +87,8 @@ export class Views {
       return await task();
     } finally {
       listeners.dispose();
+      // The editor that got focus may be another chat's tab, which then became the current chat.
+      if (!hasMovedOn && !panelChat && revealCount === this.revealCount) this.useSidebar();
       if (!hasMovedOn && this.isVisible(this.current)) this.viewOf(this.current)?.focus('composer', true);
     }
   }
@@ -145,6 +149,7 @@ export class Views {
   /** Shows a chat, in the sidebar or in its editor tab, and focuses it. */
   async reveal(chat: Chat, focus: FocusTarget = 'composer', { force = false } = {}): Promise<void> {
     const panel = this.panels.get(chat);
+    this.revealCount++;
     this.lastUsedPanel = panel && chat;
     if (!panel) this.sidebarChat = chat;
     this.update();
