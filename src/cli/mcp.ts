@@ -1,20 +1,11 @@
 import { once } from 'node:events';
-import { createServer, type IncomingMessage, type ServerResponse } from 'node:http';
-import type { AddressInfo } from 'node:net';
-import { PassThrough, Readable } from 'node:stream';
-import { pipeline } from 'node:stream/promises';
+import { PassThrough } from 'node:stream';
 import { parseArgs } from 'node:util';
-import {
-  createMcpHandler,
-  hostHeaderValidationResponse,
-  localhostAllowedHostnames,
-  localhostAllowedOrigins,
-  originValidationResponse,
-  type McpServer,
-} from '@modelcontextprotocol/server';
+import { createMcpHandler, type McpServer } from '@modelcontextprotocol/server';
 import { serveStdio, StdioServerTransport } from '@modelcontextprotocol/server/stdio';
 import { logError } from '../core/log';
-import { getString, pluralize } from '../core/values';
+import { pluralize } from '../core/values';
+import { listenOnLoopback } from '../host/mcp/loopback-server';
 import { LibrarySkills, skillsServers } from '../host/mcp/skills-server';
 import { libraryFolders, SkillFolders } from '../host/skills/skill-folders';
 import { existingFolders } from './folders';
@@ -38,34 +29,10 @@ async function serveOnStdio(create: () => McpServer): Promise<void> {
   await once(process, 'beforeExit');
 }
 
-/** Listens only on loopback, and rejects requests from web pages. */
 async function serveHttp(create: () => McpServer, port: number): Promise<void> {
   const handler = createMcpHandler(create);
-  const respond = async (incoming: IncomingMessage, outgoing: ServerResponse): Promise<void> => {
-    const body = incoming.method === 'POST' ? (Readable.toWeb(incoming) as ReadableStream<Uint8Array>) : undefined;
-    const headers = incoming.headers as Record<string, string>;
-    const request = new Request(`http://127.0.0.1${incoming.url}`, {
-      method: incoming.method,
-      headers,
-      body,
-      duplex: 'half',
-    });
-    const response =
-      hostHeaderValidationResponse(request, localhostAllowedHostnames()) ??
-      originValidationResponse(request, localhostAllowedOrigins()) ??
-      (await handler.fetch(request));
-    outgoing.writeHead(response.status, Object.fromEntries(response.headers));
-    await pipeline(response.body ?? [], outgoing);
-  };
-  const server = createServer((incoming, outgoing) => {
-    respond(incoming, outgoing).catch((error: unknown) => {
-      // A client may disconnect from an event stream at any time.
-      if (getString(error, 'code') !== 'ERR_STREAM_PREMATURE_CLOSE') logError(printError, 'Handling a request')(error);
-      outgoing.destroy();
-    });
-  });
-  await once(server.listen(port, '127.0.0.1'), 'listening');
-  printError(`listening on http://127.0.0.1:${(server.address() as AddressInfo).port}/mcp`);
+  const { server, origin } = await listenOnLoopback((request) => handler.fetch(request), port, printError);
+  printError(`listening on ${origin}/mcp`);
   await once(server, 'close');
 }
 

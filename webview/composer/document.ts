@@ -25,12 +25,13 @@ export const schema = new Schema({
       leafText: () => '\uFFFC',
       toDOM(node) {
         const chip = chipOf(node);
-        const { icon, text, name } = chipDisplay(chip);
+        const { icon, text, name, server } = chipDisplay(chip);
         return [
           'span',
           { class: `chip chip-${chip.type}`, role: 'button', tabindex: '0', dir: 'auto', 'aria-label': name },
           ['span', { class: `codicon codicon-${icon}`, 'aria-hidden': 'true' }],
           ['span', { class: 'chip-text' }, text],
+          ...(server === undefined ? [] : [['span', { class: 'chip-server' }, server]]),
         ];
       },
     },

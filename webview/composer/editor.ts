@@ -4,7 +4,7 @@ import { Slice } from 'prosemirror-model';
 import { EditorState, NodeSelection, Selection, type Transaction } from 'prosemirror-state';
 import { Decoration, DecorationSet, EditorView } from 'prosemirror-view';
 import { isBlank, textPart, type Draft, type Part } from '../../src/core/chat/draft';
-import { chipFor, findSkill, type Catalog } from '../../src/core/skills/catalog';
+import { chipFor, typedSkill, type Catalog } from '../../src/core/skills/catalog';
 import { describeRoute, type ChipRoute } from '../../src/core/skills/routes';
 import { chipDisplay, chipHover, openChip } from '../chips';
 import { isComposing } from '../controls';
@@ -125,8 +125,7 @@ export class DraftEditor {
   /** Typing a skill's exact name after `$` counts as picking it. */
   completeTypedSkill(suffix: string): boolean {
     const { trigger } = this;
-    const skill =
-      trigger?.character === '$' ? findSkill(this.owner.catalog(), { type: 'skill', name: trigger.query }) : undefined;
+    const skill = trigger?.character === '$' ? typedSkill(this.owner.catalog(), trigger.query) : undefined;
     if (!skill || this.view.composing) return false;
     this.replaceTrigger(chipFor(skill), suffix);
     return true;

@@ -3,6 +3,7 @@ import { html, nothing, type TemplateResult } from 'lit';
 import { textPart, type Attachment, type Part } from '../../src/core/chat/draft';
 import { oneLine } from '../../src/core/chat/text';
 import { chipFor, type Catalog } from '../../src/core/skills/catalog';
+import { skillId } from '../../src/core/skills/mcp-skill';
 import { groupBy } from '../../src/core/values';
 import type { Mention } from '../../src/core/chat/view';
 import { chipDisplay } from '../chips';
@@ -65,15 +66,15 @@ export function suggest(
   const isOrdinaryDollar = character === '$' && /^(?:\d|[A-Z][A-Z\d_]+$)/.test(query);
   const candidates = isOrdinaryDollar ? catalog.skills.filter(({ name }) => name.startsWith(query)) : catalog.skills;
   const skills = matching(candidates, query).map((skill): Suggestion => {
-    const { name, description, hint, location, path } = skill;
+    const { name, description, hint, location, path, mcp } = skill;
     return {
-      key: `skill ${name} ${path}`,
+      key: `skill ${skillId(skill)} ${path}`,
       group: 'Skills',
-      icon: 'sparkle',
+      icon: chipDisplay(chipFor(skill)).icon,
       name,
       description,
       hint,
-      detail: shortenLocation(location),
+      detail: mcp ? location : shortenLocation(location),
       part: chipFor(skill),
     };
   });

@@ -5,6 +5,7 @@ import type { LinkRequest, PendingRequest, PermissionRequest } from '../../src/c
 import { oneLine } from '../../src/core/chat/text';
 import { readableText } from '../../src/core/chat/readable-text';
 import { displayPath } from '../../src/core/chat/tool-summary';
+import { chipButton } from '../chips';
 import { button, icon, iconButton, link } from '../controls';
 import { renderMarkdown } from '../markdown/render';
 import { answer, optionButtons, reasonBox } from './answers';
@@ -31,7 +32,12 @@ function planSummary(plan: string): TemplateResult {
 }
 
 /** What is being asked for, in full: the command, the diff, or else the tool's arguments. */
-function subject({ id, command, folder, tool, plan }: PermissionRequest, chat: ChatState): unknown[] {
+function subject({ id, command, folder, tool, plan, skill }: PermissionRequest, chat: ChatState): unknown[] {
+  if (skill)
+    return [
+      html`<p>${chipButton(skill.chip, 'Open a read-only copy', undefined, ', open a read-only copy')}</p>`,
+      skill.facts.map((fact) => html`<p>${fact}</p>`),
+    ];
   if (plan) return [planSummary(plan)];
   const content = tool?.content ?? [];
   const diffs = content.flatMap((item, index) =>
@@ -74,7 +80,7 @@ function renderPermission(request: PermissionRequest, chat: ChatState): Template
     </div>
     <skillet-show-all></skillet-show-all>
     <div class="buttons">${optionButtons(chatId, request)}</div>
-    ${reasonBox(chatId, request)}
+    ${request.skill ? nothing : reasonBox(chatId, request)}
   </div>`;
 }
 

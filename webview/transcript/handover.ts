@@ -5,6 +5,7 @@ import { pendingHandover } from '../../src/core/chat/handover';
 import type { ChatState } from '../../src/core/chat/patches';
 import type { HandoverRow } from '../../src/core/chat/state';
 import { rowText } from '../../src/core/chat/text';
+import { skillId } from '../../src/core/skills/mcp-skill';
 import { chipButton } from '../chips';
 import { button, iconButton, link } from '../controls';
 import { act } from '../host';
@@ -12,10 +13,10 @@ import { act } from '../host';
 const LIST = new Intl.ListFormat('en');
 
 function skillChip(skill: SkillChip, canRemove: boolean): TemplateResult {
-  const { name, localPath: path } = skill;
-  const remove = (): void => act({ type: 'leaveOutSkill', name });
+  const { name, localPath: path, mcp } = skill;
+  const remove = (): void => act({ type: 'leaveOutSkill', name: skillId(skill) });
   return html`<span class="handover-skill"
-    >${chipButton({ type: 'skill', name, path }, path ?? name)}${canRemove ? iconButton('close', `Leave out ${name}`, remove) : nothing}</span
+    >${chipButton({ type: 'skill', name, path, mcp }, path ?? skillId(skill))}${canRemove ? iconButton('close', `Leave out ${name}`, remove) : nothing}</span
   >`;
 }
 
@@ -30,7 +31,7 @@ export function renderHandover(row: HandoverRow, chat: ChatState): TemplateResul
   const { to, sinceId, included, unsentSkills } = row;
   const leftOut = [...row.leftOut, ...unsentSkills.map((name) => `the skill ${name}`)];
   const open = (): void => act({ type: 'openHandover', rowId: row.id });
-  const skills = row.skills.filter(({ name }) => !unsentSkills.includes(name));
+  const skills = row.skills.filter((skill) => !unsentSkills.includes(skillId(skill)));
   const what = `${sinceId ? 'what it missed: ' : ''}${LIST.format(included) || 'nothing new'}`;
   const { turn, draft, connection } = chat.fields;
   const canContinue = isPending && turn === 'idle' && isBlank(draft) && connection.phase !== 'failed';

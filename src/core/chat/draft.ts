@@ -1,4 +1,5 @@
 import type { LineComment } from '../review/comments';
+import { qualifiedName, type McpOrigin } from '../skills/mcp-skill';
 
 export interface TextPart {
   type: 'text';
@@ -12,6 +13,8 @@ export interface SkillChip {
   path?: string;
   /** Set on a chip that comes from another agent's chat: its file, for an agent that does not have the skill. */
   localPath?: string;
+  /** Set on a skill from an MCP server, which has no file here. */
+  mcp?: McpOrigin;
 }
 
 export const ATTACHMENT_KINDS = [
@@ -92,7 +95,9 @@ export function isBlank(draft: Draft): boolean {
 
 export function draftText(draft: Draft): string {
   return draft
-    .map((part) => (part.type === 'text' ? part.text : part.type === 'skill' ? `$${part.name}` : `@${part.label}`))
+    .map((part) =>
+      part.type === 'text' ? part.text : part.type === 'skill' ? `$${qualifiedName(part)}` : `@${part.label}`,
+    )
     .join('');
 }
 

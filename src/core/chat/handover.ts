@@ -1,5 +1,6 @@
 // Moves a chat to another agent. What that agent is told is in handover-text.ts.
 import { EMPTY_CATALOG, portableChip } from '../skills/catalog';
+import { skillId } from '../skills/mcp-skill';
 import type { SkillChip } from './draft';
 import { set, type Patch, type ReadonlyChatState } from './patches';
 import { shownSkill, type EarlierAgent, type HandoverRow, type Row, type SavedFields } from './state';
@@ -33,7 +34,7 @@ function skillsIn(rows: readonly Row[], chat: ReadonlyChatState): SkillChip[] {
     return skill ? [{ type: 'skill', name: skill.name, path: skill.path }] : [];
   });
   return chips
-    .filter((chip, index) => chips.findLastIndex(({ name }) => name === chip.name) === index)
+    .filter((chip, index) => chips.findLastIndex((other) => skillId(other) === skillId(chip)) === index)
     .map((chip) => portableChip(chip, chat.fields.catalog, chat.fields.filesystem));
 }
 

@@ -4,6 +4,7 @@ import type { acp, Block } from '../protocol';
 import type { ReviewSummary } from '../review/summary';
 import { EMPTY_CATALOG, type Catalog } from '../skills/catalog';
 import type { SkillDetails } from '../skills/describe';
+import type { McpChip, McpSkillVersion } from '../skills/mcp-skill';
 
 export type Content = Block | { type: 'unknown'; name: string };
 
@@ -168,7 +169,7 @@ export interface HandoverRow extends RowBase {
   /** Set if the agent resumes its session, and gets only the rows after this one. */
   sinceId?: string;
   skills: SkillChip[];
-  /** The names of those that cannot be sent to this agent, or are past the limit. */
+  /** The `skillId` of those that cannot be sent to this agent, or are past the limit. */
   unsentSkills: string[];
   /** For the user: what the agent gets, and what it does not. */
   included: string[];
@@ -203,6 +204,8 @@ export interface PermissionRequest {
   tool?: ToolRow;
   /** The plan to approve, as Markdown. */
   plan?: string;
+  /** Set if Skillet asks whether to send this skill, with what the user should know, as plain text. */
+  skill?: { chip: McpChip; facts: string[] };
   options: { optionId: string; name: string; kind: string }[];
 }
 
@@ -305,6 +308,8 @@ export interface SavedFields {
   earlierAgents?: EarlierAgent[];
   /** The files that the user does not want sent as the editor's context. */
   leftOutFiles?: string[];
+  /** The skills from MCP servers that were sent. Their other files can be read only through these manifests. */
+  mcpSkills?: McpSkillVersion[];
 }
 
 /** A limit on the account's usage that is near, or reached. */

@@ -63,7 +63,7 @@ export type TurnInput =
   | { type: 'promptRejected'; error?: string; signInMessage?: string }
   // From the delivery of a steer. With `isNewWork`, any earlier `idle` was reported before the agent took it in.
   | { type: 'steerJoined'; id: string; isNewWork: boolean }
-  | { type: 'steerMissed'; id: string }
+  | { type: 'steerMissed' | 'steerRejected'; id: string }
   // From the session.
   | { type: 'promptEchoed' | 'agentBusy' }
   | ({ type: 'agentIdle' } & AgentStop)
@@ -84,7 +84,7 @@ export interface TurnEnd extends TurnStart {
 export type TurnEvent =
   | ({ type: 'turnStarted' } & TurnStart)
   | ({ type: 'turnEnded' } & TurnEnd)
-  /** `steer` asks for a `steerJoined` or `steerMissed` input, unless the turn ends first. */
+  /** `steer` asks for a `steerJoined`, `steerMissed` or `steerRejected` input, unless the turn ends first. */
   | { type: 'removed' | 'steer' | 'joined'; message: QueuedMessage }
   | { type: 'cancel' }
   /** Asks for a `timedOut` input, unless the turn ends first. */
@@ -144,6 +144,12 @@ export function transition(state: TurnState, input: TurnInput): Transition {
       return settleSteer(state, input.id, input);
     case 'steerMissed':
       return settleSteer(state, input.id);
+    case 'steerRejected': {
+      const message = queue.find(({ id }) => id === input.id);
+      if (!message || !turn?.steerIds?.includes(input.id)) return silently(state);
+      const next = settleSteer(state, input.id);
+      return { state: withoutMessage(next.state, input.id), events: [{ type: 'removed', message }, ...next.events] };
+    }
     case 'remove': {
       const message = queue.find(({ id }) => id === input.id);
       if (!message || turn?.steerIds?.includes(input.id)) return silently(state);

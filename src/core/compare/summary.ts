@@ -1,5 +1,6 @@
 // What a comparison shows of one chat. Its size does not grow with the transcript.
 import type { SkillChip } from '../chat/draft';
+import { skillId } from '../skills/mcp-skill';
 import { valueName } from '../chat/options';
 import type { ReadonlyChatState } from '../chat/patches';
 import { shownSkill, startsTurn, type ChatFields, type Cost, type NoticeRow, type Row } from '../chat/state';
@@ -113,8 +114,9 @@ function replyOf(rows: readonly Row[], chat: ReadonlyChatState): ChatSummary['re
 
 function skillsOf(rows: readonly Row[]): SkillChip[] {
   const skills = new Map<string, SkillChip>();
-  const add = ({ name, path }: { name: string; path?: string }): void => {
-    if (!skills.get(name)?.path) skills.set(name, { type: 'skill', name, path });
+  const add = ({ name, path, mcp }: Omit<SkillChip, 'type'>): void => {
+    const id = skillId({ name, mcp });
+    if (!skills.get(id)?.path) skills.set(id, { type: 'skill', name, path, ...(mcp && { mcp }) });
   };
   for (const row of rows) {
     if (row.kind === 'user') for (const part of row.draft ?? []) if (part.type === 'skill') add(part);

@@ -2,10 +2,12 @@
 import type { AgentProfile } from '../agents/profile';
 import { folderOf, shortPath, toAgentPath, toLocalPath, type Filesystem, type PathContext } from '../paths';
 import type { PromptCapabilities } from '../protocol';
-import type { Catalog, Command, Skill } from './catalog';
+import { getString, groupBy } from '../values';
+import { mcpSkill, type Catalog, type Command, type Skill } from './catalog';
 import { isSkillFileName, libraryLocation, type DiskSkill } from './disk-skill';
 import { fileFinder, skillsByPath, type FoundSkill } from './find-file';
 import { readEntries, readMarkers, type Entry, type Listing } from './listing';
+import { qualifiedName, type ListedMcpSkill } from './mcp-skill';
 import { canInvoke, type AgentSkills, type Blocker, type Prediction } from './predict';
 
 /** The skills on disk at earlier moments, which show what the agent has not seen yet. */
@@ -24,6 +26,7 @@ export interface CatalogInput {
   listing: Listing;
   skills: AgentSkills;
   history?: SkillHistory;
+  mcpSkills?: readonly ListedMcpSkill[];
   filesystem: Filesystem;
   pathContext: PathContext;
 }
@@ -201,6 +204,28 @@ class CatalogBuilder {
   }
 }
 
+function servedSkills(listed: readonly ListedMcpSkill[]): Skill[] {
+  const skills = listed
+    .filter(({ entry }) => entry.frontmatter['user-invocable'] !== false)
+    .map(({ server, entry: { uri, frontmatter } }) => ({
+      ...mcpSkill(frontmatter.name, { server, uri }),
+      description: frontmatter.description,
+      hint: getString(frontmatter, 'argument-hint'),
+    }));
+  for (const namesakes of groupBy(skills, qualifiedName).values())
+    if (namesakes.length > 1) for (const skill of namesakes) skill.location += `, ${skill.mcp?.uri}`;
+  return skills;
+}
+
+/** An agent that reads skills from MCP servers itself, as the demo does, lists them too, as `server:name`. */
+function withoutServed(skills: Skill[], served: Skill[]): Skill[] {
+  const keys = new Set(served.map((skill) => `${qualifiedName(skill)} ${skill.description}`));
+  return skills.filter(
+    ({ source, path, name, description }) =>
+      source !== 'entry' || path !== undefined || !keys.has(`${name.replace(/(?<=:.*):\d+$/, '')} ${description}`),
+  );
+}
+
 export function buildCatalog(input: CatalogInput): Catalog {
   const { promptCapabilities, instructionsAllowed, filesystem } = input;
   const { syntax } = input.profile.skills;
@@ -218,5 +243,7 @@ export function buildCatalog(input: CatalogInput): Catalog {
     names.add(skill.name);
   }
   if (syntax.position === 'anywhere') triggers.push(...names, ...input.skills.disk.map(({ name }) => name));
-  return { syntax, promptCapabilities, instructionsAllowed, skills, commands, triggers: [...new Set(triggers)] };
+  const served = instructionsAllowed ? servedSkills(input.mcpSkills ?? []) : [];
+  const all = [...withoutServed(skills, served), ...served];
+  return { syntax, promptCapabilities, instructionsAllowed, skills: all, commands, triggers: [...new Set(triggers)] };
 }

@@ -4,12 +4,14 @@ import type { Draft, SkillChip } from '../chat/draft';
 import { toAgentPath, toLocalPath, type Filesystem } from '../paths';
 import type { PromptCapabilities } from '../protocol';
 import type { SkillDetails } from './describe';
+import { qualifiedName, skillId, type McpOrigin } from './mcp-skill';
 import type { Blocker } from './predict';
 
 export interface Skill extends SkillDetails {
   name: string;
-  /** A `skill` entry, a command that is really a skill, or a file that the agent does not list. */
-  source: 'entry' | 'command' | 'disk';
+  /** A `skill` entry, a command that is really a skill, a file that the agent does not list, or an MCP server's. */
+  source: 'entry' | 'command' | 'disk' | 'mcp';
+  mcp?: McpOrigin;
   /** For a command, the text that invokes it. */
   invocation?: string;
   /** Why that text would not run it. */
@@ -53,16 +55,31 @@ export const EMPTY_CATALOG: Catalog = {
   triggers: [],
 };
 
+export function mcpSkill(name: string, mcp: McpOrigin): Skill {
+  return { name, description: '', location: `MCP server ${mcp.server}`, source: 'mcp', mcp };
+}
+
+/** A skill from an MCP server and any other skill never stand in for each other. */
 export function findSkill(catalog: Catalog, chip: SkillChip): Skill | undefined {
-  const named = catalog.skills.filter(({ name }) => name === chip.name);
+  // A server need not list a skill that it serves.
+  if (chip.mcp)
+    return catalog.skills.find((skill) => skillId(skill) === skillId(chip)) ?? mcpSkill(chip.name, chip.mcp);
+  const named = catalog.skills.filter(({ name, mcp }) => name === chip.name && !mcp);
   const pinned = named.find(({ path, copies }) => chip.path && (path === chip.path || copies?.includes(chip.path)));
   if (pinned || (chip.path !== undefined && chip.localPath === undefined)) return pinned;
   // Each agent has its own folders, and a worktree has copies.
   return named.find(({ localPath }) => chip.localPath && localPath === chip.localPath) ?? named[0];
 }
 
+/** The skill that a typed name stands for. It is an MCP server's only if no other skill has that name. */
+export function typedSkill(catalog: Catalog, name: string): Skill | undefined {
+  const served = catalog.skills.filter((skill) => skill.mcp && [skill.name, qualifiedName(skill)].includes(name));
+  return findSkill(catalog, { type: 'skill', name }) ?? (served.length === 1 ? served[0] : undefined);
+}
+
 /** A chip of this agent's, as one that any agent can be sent. */
 export function portableChip(chip: SkillChip, catalog: Catalog, filesystem: Filesystem): SkillChip {
+  if (chip.mcp) return { type: 'skill', name: chip.name, mcp: chip.mcp };
   const localPath =
     findSkill(catalog, chip)?.localPath ?? chip.localPath ?? (chip.path && toLocalPath(chip.path, filesystem));
   return { type: 'skill', name: chip.name, ...(localPath && { localPath }) };
@@ -91,6 +108,6 @@ export function withSkillPaths(draft: Draft, catalog: Catalog): Draft {
   );
 }
 
-export function chipFor(skill: Skill): SkillChip {
-  return { type: 'skill', name: skill.name, ...(skill.duplicateName && { path: skill.path }) };
+export function chipFor({ name, path, duplicateName, mcp }: Skill): SkillChip {
+  return { type: 'skill', name, ...(duplicateName && { path }), ...(mcp && { mcp }) };
 }

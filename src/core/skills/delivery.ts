@@ -1,8 +1,9 @@
 import { joinText, textPart, trimDraft, type Attachment, type SkillChip, type TextPart } from '../chat/draft';
 import type { Block } from '../protocol';
 import type { Catalog, Skill } from './catalog';
+import { qualifiedName, skillId } from './mcp-skill';
 import { needsOwnBlock, planRoutes, type ChipRoute } from './routes';
-import { escapeShell, skillSection, triggerEscaper, writeSection, type Section } from './sections';
+import { escapeShell, mcpSkillSection, skillSection, triggerEscaper, writeSection, type Section } from './sections';
 
 /** An attachment with its content read. */
 export interface LoadedAttachment extends Attachment {
@@ -20,7 +21,8 @@ export function skillsSentAsInstructions(chips: readonly ChipRoute[]): Skill[] {
 }
 
 function skillsWithRoute(route: ChipRoute['route'], chips: readonly ChipRoute[]): Skill[] {
-  return [...new Set(chips.flatMap((chip) => (chip.route === route && chip.skill ? [chip.skill] : [])))];
+  const skills = chips.flatMap((chip) => (chip.route === route && chip.skill ? [chip.skill] : []));
+  return [...new Map(skills.map((skill) => [skill.mcp ? skillId(skill) : skill, skill])).values()];
 }
 
 function attachmentSection({ label, block }: LoadedAttachment): Section {
@@ -39,8 +41,8 @@ function mapText(block: Block, change: (text: string) => string): Block {
 /**
  * Converts a message to the blocks that make this agent run every skill and see every attachment, or returns why it
  * cannot be sent.
- * `bodies` holds the instructions of `skillsSentAsInstructions`, by local path. `context` follows the message, and has
- * no say in the routes.
+ * `bodies` holds the instructions of `skillsSentAsInstructions`, by local path or, from an MCP server, by `skillId`.
+ * `context` follows the message, and has no say in the routes.
  */
 export function deliver(
   message: readonly Piece[],
@@ -55,10 +57,11 @@ export function deliver(
   const pieces = [...own, ...context];
 
   const sections: Section[] = [];
-  for (const { name, path = '', localPath = '' } of skillsSentAsInstructions(chips)) {
-    const body = bodies.get(localPath);
-    if (body === undefined) return { refusal: `The skill ${name} cannot be sent: ${localPath} could not be read.` };
-    sections.push(skillSection(name, path, body));
+  for (const { name, path = '', localPath = '', mcp } of skillsSentAsInstructions(chips)) {
+    const source = mcp ? skillId({ name, mcp }) : localPath;
+    const body = bodies.get(source);
+    if (body === undefined) return { refusal: `The skill ${name} cannot be sent: ${source} could not be read.` };
+    sections.push(mcp ? mcpSkillSection(name, mcp, body) : skillSection(name, path, body));
   }
 
   const { syntax } = catalog;
@@ -91,7 +94,7 @@ export function deliver(
     if (inPlace && route === 'command') return textPart(`${skill.invocation}${gap}`);
     // A chip at the start becomes the invocation. Elsewhere its name stays, so that the sentence is still complete.
     if (index === 0 && leadingSkills.length === 1 && skill === leadingSkills[0]) return textPart('');
-    return textPart(`${needsSpaceAfter(pieces[index - 1]) ? ' ' : ''}${piece.name}${gap}`);
+    return textPart(`${needsSpaceAfter(pieces[index - 1]) ? ' ' : ''}${qualifiedName(piece)}${gap}`);
   });
   const sectionBlocks = sections.map((section) => textPart(`\n\n${escapeTriggers(writeSection(section))}`));
   const body = trimDraft([...inlineBlocks, ...sectionBlocks]).filter(

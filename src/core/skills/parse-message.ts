@@ -8,6 +8,7 @@ import { escapeRegExp } from '../values';
 import type { Catalog } from './catalog';
 import type { LoadedAttachment, Piece } from './delivery';
 import type { SkillSyntax } from '../agents/profile';
+import { qualifiedName } from './mcp-skill';
 import { readSections, removeEscapes, type Section } from './sections';
 
 type Chip = Exclude<Piece, TextPart>;
@@ -26,7 +27,9 @@ function attachmentOf(block: Block, uri: string, label = labelOf(uri), text?: st
   return { type: 'attachment', kind: 'file', label, path: pathOf(uri), text, block };
 }
 
-function sectionChip({ tag, name, location: uri, body: text }: Section): Chip {
+function sectionChip({ tag, name, location: uri, server, body: text }: Section): Chip {
+  if (tag === 'skill' && server !== undefined)
+    return { type: 'skill', name: name.slice(name.lastIndexOf(':') + 1), mcp: { server, uri } };
   if (tag === 'skill') return { type: 'skill', name, ...(isAbsolutePath(uri) && { path: uri }) };
   if (!text) return attachmentOf({ type: 'resource_link', uri, name }, uri, name);
   const original = removeEscapes(text);
@@ -80,7 +83,7 @@ function readResources(text: string, { replay }: SkillSyntax): { rest: string; r
 function replaceNameWithChip(parts: Piece[], chip: Chip): boolean {
   const pattern =
     chip.type === 'skill'
-      ? new RegExp(`(?<![\\w./@$-])${escapeRegExp(chip.name)}(?![\\w/-]|\\.\\w)`)
+      ? new RegExp(`(?<![\\w./@$-]|\\w:)${escapeRegExp(qualifiedName(chip))}(?![\\w/-]|[.:]\\w)`)
       : new RegExp(escapeRegExp(`@${chip.label}`));
   for (const [index, part] of parts.entries()) {
     const match = part.type === 'text' ? pattern.exec(part.text) : null;

@@ -30,6 +30,10 @@ export function needsOwnBlock({ kind }: Attachment): boolean {
   return kind === 'image' || kind === 'audio' || kind === 'binary';
 }
 
+function isReadable({ localPath, mcp }: Skill): boolean {
+  return (localPath ?? mcp) !== undefined;
+}
+
 function leadingCommand(draft: Draft, catalog: Catalog): string | undefined {
   const [first] = trimDraft(draft);
   const { commandPrefix } = catalog.syntax;
@@ -68,10 +72,11 @@ export function planRoutes(draft: Draft, catalog: Catalog): RoutePlan {
     attachments.length > 0 || new Set(skills).size > 1 || /\n|  |\t/.test(draftText(trimDraft(draft)));
   const mayLoseContent =
     (syntax.media === 'untested' && ownBlocks.length > 0) || (syntax.flattensArguments && needsWhitespace);
-  const canSendAsInstructions = (skill: Skill): boolean => catalog.instructionsAllowed && skill.localPath !== undefined;
+  const canSendAsInstructions = (skill: Skill): boolean => catalog.instructionsAllowed && isReadable(skill);
 
   /** Why the agent cannot activate this skill itself, apart from a limit of one skill per message. */
   const activationBlocker = (skill: Skill): string | undefined => {
+    if (skill.mcp) return 'it is from an MCP server';
     if (skill.source === 'disk') return 'this agent does not list it';
     if (skill.blocker) return BLOCKERS[skill.blocker];
     if (catalog.isForSteering && skill.source === 'command' && canSendAsInstructions(skill))
@@ -101,7 +106,7 @@ export function planRoutes(draft: Draft, catalog: Catalog): RoutePlan {
       (isLimitedToOne && skill !== chosen ? 'this agent supports only one skill per message' : undefined);
     if (!cause) return { route: skill.source === 'entry' ? 'block' : 'command', skill };
     if (canSendAsInstructions(skill)) return { route: 'instructions', skill };
-    const noFallback = skill.localPath
+    const noFallback = isReadable(skill)
       ? 'sending skills as instructions is turned off'
       : 'Skillet cannot read its file';
     return { route: 'none', skill, reason: `The skill ${skill.name} cannot be sent: ${cause}, and ${noFallback}.` };
@@ -124,6 +129,7 @@ export function describeRoute(chip: ChipRoute): string {
     case 'command':
       return "Sent as the agent's own command";
     case 'instructions':
+      if (chip.skill.mcp) return `Sent as instructions from the MCP server ${chip.skill.mcp.server}, if you approve it`;
       return "Sent as instructions, which skips the agent's own activation (allowed tools, arguments)";
     case 'none':
       return chip.reason;

@@ -121,6 +121,7 @@ export class SkillStatuses {
         if (state === 'loaded') this.loadedByName.set(prediction.name, prediction);
       }
     for (const skill of context.session?.catalog.skills ?? []) {
+      if (skill.mcp) continue;
       for (const path of [skill.path, ...(skill.copies ?? [])]) this.offeredByPath.set(path, skill);
       if (skill.source !== 'disk') this.listedByName.set(skill.name, skill);
     }

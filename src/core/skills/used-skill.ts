@@ -25,7 +25,7 @@ function resolve({ name, folder, readPath }: SkillUse, skills: AgentSkills, chat
     return { name: prediction.name, description: prediction.skill.description, path, location, hint, tokens };
   }
   const listed = chat.catalog.skills.find(
-    (skill) => skill.source !== 'disk' && (agentPath ? skill.path === agentPath : skill.name === name),
+    (skill) => skill.source !== 'disk' && !skill.mcp && (agentPath ? skill.path === agentPath : skill.name === name),
   );
   if (listed) {
     const { description, path, location, hint, tokens } = listed;

@@ -102,7 +102,9 @@ export async function rewind(
   const next = await rewindConversation(chats, chat, message, outcome.paths);
   // Another agent may have the skill in another folder.
   const draft = userDraft(message, chat.state).map((part) =>
-    part.type === 'skill' && isAtOrBeforeHandover(chat.state, rowId) ? { type: part.type, name: part.name } : part,
+    part.type === 'skill' && !part.mcp && isAtOrBeforeHandover(chat.state, rowId)
+      ? { type: part.type, name: part.name }
+      : part,
   );
   if (how === 'edit') next.insertIntoDraft(draft, 'top');
   await views.replace(chat, next);

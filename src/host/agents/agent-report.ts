@@ -37,7 +37,12 @@ async function endpointEntries(settings: AgentSettings, cwd: string): Promise<En
 function skillEntries({ state, profile }: Chat): Entries {
   const { promptCapabilities, skills } = state.fields.catalog;
   const { title, testedVersion } = profile;
-  const how = { entry: 'as skill entries', command: 'as commands', disk: 'as instructions only' };
+  const how = {
+    entry: 'as skill entries',
+    command: 'as commands',
+    disk: 'as instructions only',
+    mcp: 'from MCP servers',
+  };
   const counts = [...groupBy(skills, ({ source }) => how[source])].map(([route, group]) => `${group.length} ${route}`);
   const blocks = { inline: 'anywhere in a message', leading: 'one, at the start', none: 'not supported' };
   return [

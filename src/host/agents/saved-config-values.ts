@@ -6,7 +6,7 @@ const FORMAT = 1;
 
 type ConfigValues = SavedFields['configValues'];
 
-function inMemory(): Memento {
+export function inMemory(): Memento {
   const values = new Map<string, unknown>();
   return { get: (key) => values.get(key), update: (key, value) => Promise.resolve(void values.set(key, value)) };
 }

@@ -147,6 +147,7 @@ export class Chats {
         ...source.roots,
         worktree: fields.worktree,
         leftOutFiles: fields.leftOutFiles,
+        mcpSkills: fields.mcpSkills,
         ...(!before && { pendingContext, usage }),
         needsTranscript,
         title: `${chatTitle(fields)} (fork)`,

@@ -1,3 +1,4 @@
+import { randomUUID } from 'node:crypto';
 import type { IncomingRequest, QuestionClient } from '../../acp/agent';
 import type { AgentProfile } from '../../core/agents/profile';
 import { parseLink } from '../../core/links';
@@ -89,6 +90,15 @@ export class PendingRequests implements QuestionClient {
       incoming,
     );
     return option?.optionId === 'allow';
+  }
+
+  /** Our own question about a skill. Resolves to the chosen option's id. */
+  async askAboutSkill(
+    question: Pick<PermissionRequest, 'title' | 'skill' | 'options'>,
+    signal: AbortSignal,
+  ): Promise<string | undefined> {
+    const incoming = { id: `skill:${randomUUID()}`, signal };
+    return (await this.choose({ kind: 'permission', id: this.idOf(incoming), ...question }, incoming))?.optionId;
   }
 
   async askQuestion(

@@ -4,7 +4,13 @@ import { MAX_PATHS_PER_CHECK, QUEUE_ACTIONS, VIEW_COMMANDS, type ViewMessage } f
 
 const text = z.string();
 const count = z.number().int().nonnegative();
-const skill = z.object({ type: z.literal('skill'), name: text, path: text.optional(), localPath: text.optional() });
+export const skillChipSchema = z.object({
+  type: z.literal('skill'),
+  name: text,
+  path: text.optional(),
+  localPath: text.optional(),
+  mcp: z.object({ server: text, uri: text }).optional(),
+});
 export const attachmentSchema = z.object({
   type: z.literal('attachment'),
   kind: z.enum(ATTACHMENT_KINDS),
@@ -26,7 +32,7 @@ export const attachmentSchema = z.object({
     .optional(),
 });
 export const draftSchema = z.array(
-  z.discriminatedUnion('type', [z.object({ type: z.literal('text'), text }), skill, attachmentSchema]),
+  z.discriminatedUnion('type', [z.object({ type: z.literal('text'), text }), skillChipSchema, attachmentSchema]),
 );
 const answer = z.discriminatedUnion('action', [
   z.object({ action: z.literal('choose'), optionId: text }),
@@ -72,7 +78,7 @@ const action = z.discriminatedUnion('type', [
   z.object({ type: z.enum(['cancelWork', 'openOutput', 'openHandover']), rowId: text }),
   z.object({ type: z.literal('leaveOutSkill'), name: text }),
   z.object({ type: z.literal('toggleContext'), file: text }),
-  z.object({ type: z.literal('openSkill'), chip: skill }),
+  z.object({ type: z.literal('openSkill'), chip: skillChipSchema }),
   z.object({ type: z.literal('openAttachment'), attachment: attachmentSchema }),
   z.object({ type: z.literal('openLink'), href: text }),
   z.object({ type: z.literal('openPath'), path: text, line: count.optional() }),

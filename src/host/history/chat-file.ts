@@ -5,7 +5,8 @@ import { initialFields } from '../../core/chat/state';
 import { getPath, isRecord } from '../../core/values';
 import { isValidField, isValidPatch } from './chat-schema';
 
-export const CHAT_FORMAT = 3;
+/** Format 4 added skills from MCP servers, whose chips an earlier version would take for local skills. */
+export const CHAT_FORMAT = 4;
 /** Format 1 had other names for two fields. */
 const FORMAT_1_NAMES = new Map([
   ['picks', 'configValues'],

@@ -2,7 +2,7 @@
 import * as z from 'zod';
 import type { Patch } from '../../core/chat/patches';
 import type { ChatFields, SavedFields } from '../../core/chat/state';
-import { attachmentSchema, draftSchema as draft } from '../chat/view-messages';
+import { attachmentSchema, draftSchema as draft, skillChipSchema } from '../chat/view-messages';
 
 const text = z.string();
 const optionalText = text.optional();
@@ -37,7 +37,7 @@ const row = z.discriminatedUnion('kind', [
     from: text,
     to: text,
     sinceId: optionalText,
-    skills: z.array(typed('skill', { name: text, localPath: optionalText })),
+    skills: z.array(skillChipSchema),
     unsentSkills: z.array(text),
     included: z.array(text),
     leftOut: z.array(text),
@@ -120,6 +120,19 @@ const SAVED_FIELDS: Record<keyof SavedFields, z.ZodType> = {
   pendingContext: z.array(text).optional(),
   needsTranscript: z.boolean().optional(),
   leftOutFiles: z.array(text).optional(),
+  mcpSkills: z
+    .array(
+      z.object({
+        server: text,
+        serverId: text,
+        entry: z.object({
+          uri: text,
+          frontmatter: z.object({ name: text, description: text }),
+          resources: z.array(z.object({ uri: text, size: z.number(), digest: text })),
+        }),
+      }),
+    )
+    .optional(),
   earlierAgents: z
     .array(
       z.object({

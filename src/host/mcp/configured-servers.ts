@@ -1,4 +1,4 @@
-// The MCP servers in `skillet.mcpServers` and `.vscode/mcp.json`, in the form that one agent accepts.
+// The MCP servers in `skillet.mcpServers` and `.vscode/mcp.json`, in the form that one agent accepts, or for Skillet's own use.
 import { existsSync } from 'node:fs';
 import { readFile } from 'node:fs/promises';
 import { join, resolve } from 'node:path';
@@ -29,14 +29,23 @@ export interface SessionContext {
   addSecrets: (secrets: string[]) => void;
 }
 
-interface ServerContext extends SessionContext {
+interface Workspace {
   editor: EditorPort;
-  home: string;
+  roots: SessionContext['roots'];
   worktree?: WorktreePaths;
 }
 
+interface ServerContext extends Workspace, Pick<SessionContext, 'addSecrets'> {
+  home: string;
+  /** Undefined if Skillet itself connects to the server. */
+  agent?: Pick<SessionContext, 'info' | 'settings'>;
+}
+
+/** `cwd` is where a stdio server must start. */
+export type ResolvedServer = ExternalServer & { cwd?: string };
+
 /** A worktree lacks the files that git ignores, as it often does these. */
-function configFile(path: string, { worktree }: ServerContext): string {
+function configFile(path: string, { worktree }: Workspace): string {
   return worktree && !existsSync(path) ? worktree.toWorkspace(path) : path;
 }
 
@@ -45,11 +54,13 @@ export interface SkippedServer {
   reason: string;
 }
 
-interface Definition {
+export interface Definition {
   raw: unknown;
   /** Its key, for messages. */
   where: string;
   root: string;
+  /** It is in `.vscode/mcp.json`, and not in the settings. */
+  isFromFile: boolean;
   inputs?: unknown;
 }
 
@@ -99,10 +110,11 @@ async function askForInput(
   return value;
 }
 
-async function stdioServer(name: string, entry: Entry, root: string, context: ServerContext): Promise<ExternalServer> {
-  const { settings, roots, addSecrets } = context;
+async function stdioServer(name: string, entry: Entry, root: string, context: ServerContext): Promise<ResolvedServer> {
+  const { agent, roots, addSecrets } = context;
+  const filesystem = agent?.settings.filesystem ?? { shared: true, mappings: [] };
   const { command = '', envFile, cwd } = entry;
-  if (cwd && resolve(root, cwd) !== roots[0])
+  if (agent && cwd && resolve(root, cwd) !== roots[0])
     throw new Error('it needs a working folder of its own, which ACP does not support');
   const readEnvFile = async (path: string): Promise<object> => {
     const bytes = await readFile(path).catch(ignoreMissing);
@@ -117,25 +129,31 @@ async function stdioServer(name: string, entry: Entry, root: string, context: Se
   ]);
 
   // The agent starts it, so our PATH says where it is only if the agent runs where we do.
-  const isLocal = settings.filesystem.shared && settings.filesystem.mappings.length === 0;
+  const isLocal = filesystem.shared && filesystem.mappings.length === 0;
   const found = isLocal ? await findCommand(command, root, inheritedEnvironment()) : undefined;
   if (isLocal && !found) throw new Error(`its command "${command}" was not found`);
   if (!isLocal && !isAbsolutePath(command)) throw new Error("its command must be a full path on the agent's machine");
   const shellPath =
     found && found.env.PATH !== process.env.PATH && !('PATH' in entry.env) ? toPairs({ PATH: found.env.PATH }) : [];
-  const forAgent = (text: string): string => (isAbsolutePath(text) ? toAgentPath(text, settings.filesystem) : text);
+  const forAgent = (text: string): string => (isAbsolutePath(text) ? toAgentPath(text, filesystem) : text);
   return {
     type: 'stdio',
     name,
     command: found?.file ?? forAgent(command),
     args: entry.args.map(forAgent),
     env: [...env, ...shellPath],
+    ...(!agent && { cwd: resolve(root, cwd ?? '') }),
   };
 }
 
 /** Rejects with the reason to skip it. The user is asked for no input that would then go unused. */
-async function resolveServer(name: string, definition: Definition, context: ServerContext): Promise<ExternalServer> {
-  const { info, settings, editor, home, addSecrets } = context;
+export async function resolveServer(
+  name: string,
+  definition: Definition,
+  context: ServerContext,
+): Promise<ResolvedServer> {
+  const { agent, editor, home, addSecrets } = context;
+  const agentUrl = agent && 'url' in agent.settings ? agent.settings.url : undefined;
   const variables = { home, workspaceFolder: definition.root, env: process.env };
   const expanded: unknown = JSON.parse(JSON.stringify(definition.raw), (_key, value: unknown) =>
     typeof value === 'string' ? expandVariables(value, variables) : value,
@@ -145,8 +163,9 @@ async function resolveServer(name: string, definition: Definition, context: Serv
   const { command, url, sandboxEnabled, type = url === undefined ? 'stdio' : 'http' } = parsed.data;
   if (!(type === 'stdio' ? command : url))
     throw new Error(`${definition.where}.${type === 'stdio' ? 'command' : 'url'} is missing`);
-  if (sandboxEnabled) throw new Error('it asks for a sandbox, and the agent would run it without one');
-  if (type === 'stdio' ? !supportsStdioServers(info) : !info.mcp[type])
+  if (sandboxEnabled)
+    throw new Error(`it asks for a sandbox, and ${agent ? 'the agent' : 'Skillet'} would run it without one`);
+  if (agent && (type === 'stdio' ? !supportsStdioServers(agent.info) : !agent.info.mcp[type]))
     throw new Error(`this agent does not support ${type} servers`);
   const text = JSON.stringify(parsed.data);
   const unknown = /\$\{(?:command:|config:|workspaceFolder:|file|relativeFile)[^}]*\}/.exec(text);
@@ -155,7 +174,7 @@ async function resolveServer(name: string, definition: Definition, context: Serv
     /\$\{(?:input|secret):/.test(text) ||
     parsed.data.envFile ||
     toPairs({ ...parsed.data.env, ...parsed.data.headers }).length > 0;
-  if (hasCredentials && 'url' in settings && isUnencrypted(settings.url))
+  if (hasCredentials && agentUrl && isUnencrypted(agentUrl))
     throw new Error('its credentials would go to the agent unencrypted');
 
   const entry = await resolveReferences(parsed.data, {
@@ -166,38 +185,51 @@ async function resolveServer(name: string, definition: Definition, context: Serv
   const serverUrl = entry.url ?? '';
   if (!/^https?:\/\//i.test(serverUrl) || !URL.canParse(serverUrl))
     throw new Error(`${definition.where}.url must start with https:// or http://`);
-  if ('url' in settings && !isLoopback(settings.url) && isLoopback(serverUrl))
+  if (agentUrl && !isLoopback(agentUrl) && isLoopback(serverUrl))
     throw new Error('it listens on this machine, which a remote agent cannot reach');
   addSecrets(Object.values(entry.headers));
   return { type, name, url: serverUrl, headers: toPairs(entry.headers) };
 }
 
+async function skipOnError(skipped: SkippedServer[], name: string, task: () => Promise<unknown>): Promise<void> {
+  await task().catch((error: unknown) => skipped.push({ name, reason: errorMessage(error).replace(/\.$/, '') }));
+}
+
 /** A workspace's server replaces the user's of the same name, and the `cwd`'s replaces another root's. */
+export async function serverDefinitions(
+  workspace: Workspace,
+  userServers: unknown,
+): Promise<{ definitions: Map<string, Definition>; skipped: SkippedServer[] }> {
+  const definitions = new Map<string, Definition>();
+  const skipped: SkippedServer[] = [];
+  const collect = (servers: unknown, where: string, source: Omit<Definition, 'raw' | 'where'>): void => {
+    if (!isRecord(servers)) throw new Error(`${where} must be an object, with one key for each server`);
+    for (const [name, raw] of Object.entries(servers))
+      definitions.set(name, { raw, where: `${where}.${name}`, ...source });
+  };
+
+  await skipOnError(skipped, 'skillet.mcpServers', async () =>
+    collect(userServers ?? {}, 'skillet.mcpServers', { root: workspace.roots[0], isFromFile: false }),
+  );
+  for (const root of workspace.editor.isTrusted() ? workspace.roots.toReversed() : []) {
+    await skipOnError(skipped, '.vscode/mcp.json', async () => {
+      const file = (await readUserJson(configFile(join(root, '.vscode', 'mcp.json'), workspace))) ?? {};
+      if (getPath(file, 'mcpServers') && !getPath(file, 'servers'))
+        throw new Error('its top-level key must be "servers", not "mcpServers"');
+      const source = { root, isFromFile: true, inputs: getPath(file, 'inputs') };
+      collect(isRecord(file) ? (file.servers ?? {}) : file, 'servers', source);
+    });
+  }
+  return { definitions, skipped };
+}
+
 export async function configuredServers(
   context: ServerContext,
   userServers: unknown,
 ): Promise<{ servers: ExternalServer[]; skipped: SkippedServer[] }> {
-  const definitions = new Map<string, Definition>();
-  const skipped: SkippedServer[] = [];
-  const collect = (servers: unknown, where: string, root: string, inputs?: unknown): void => {
-    if (!isRecord(servers)) throw new Error(`${where} must be an object, with one key for each server`);
-    for (const [name, raw] of Object.entries(servers))
-      definitions.set(name, { raw, where: `${where}.${name}`, root, inputs });
-  };
-  const attempt = (name: string, task: () => Promise<unknown>): Promise<unknown> =>
-    task().catch((error: unknown) => skipped.push({ name, reason: errorMessage(error).replace(/\.$/, '') }));
-
-  await attempt('skillet.mcpServers', async () => collect(userServers ?? {}, 'skillet.mcpServers', context.roots[0]));
-  for (const root of context.editor.isTrusted() ? context.roots.toReversed() : []) {
-    await attempt('.vscode/mcp.json', async () => {
-      const file = (await readUserJson(configFile(join(root, '.vscode', 'mcp.json'), context))) ?? {};
-      if (getPath(file, 'mcpServers') && !getPath(file, 'servers'))
-        throw new Error('its top-level key must be "servers", not "mcpServers"');
-      collect(isRecord(file) ? (file.servers ?? {}) : file, 'servers', root, getPath(file, 'inputs'));
-    });
-  }
+  const { definitions, skipped } = await serverDefinitions(context, userServers);
   const servers: ExternalServer[] = [];
   for (const [name, definition] of definitions)
-    await attempt(name, async () => servers.push(await resolveServer(name, definition, context)));
+    await skipOnError(skipped, name, async () => servers.push(await resolveServer(name, definition, context)));
   return { servers, skipped };
 }

@@ -1,4 +1,4 @@
-// The two ways to give an agent one of Skillet's own MCP servers.
+// The ways to give an agent one of Skillet's own MCP servers.
 import { randomBytes, timingSafeEqual } from 'node:crypto';
 import { once } from 'node:events';
 import { mkdtempSync, rmSync } from 'node:fs';
@@ -6,11 +6,12 @@ import { createServer, type Socket } from 'node:net';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { fromMcpServer } from '@agentclientprotocol/sdk/experimental/mcp-server';
-import type { McpServer as Server } from '@modelcontextprotocol/server';
+import { createMcpHandler, type McpServer as Server } from '@modelcontextprotocol/server';
 import { serveStdio, StdioServerTransport } from '@modelcontextprotocol/server/stdio';
 import type { McpServer } from '../../acp/mcp-servers';
 import { logError, type Log } from '../../core/log';
 import type { Program } from '../settings/settings';
+import { listenOnLoopback, type HttpHandler } from './loopback-server';
 import { RELAY_VARIABLES } from './relay-variables';
 
 const TOKEN_TIMEOUT_MS = 10_000;
@@ -67,4 +68,30 @@ export async function serveThroughRelay(
     args: relay.args,
     env: Object.entries(env).map(([key, value]) => ({ name: key, value })),
   };
+}
+
+/** Resolves to a URL on loopback. Every local user can connect to its port, so its path is a secret of this session. */
+export async function serveAtSecretUrl(
+  handle: HttpHandler,
+  addSecrets: (secrets: string[]) => void,
+  signal: AbortSignal,
+  log: Log,
+): Promise<string> {
+  const path = Buffer.from(`/${randomBytes(16).toString('hex')}`);
+  addSecrets([path.toString().slice(1)]);
+  const guarded: HttpHandler = async (request) => {
+    const given = Buffer.from(new URL(request.url).pathname);
+    const isAllowed = given.length === path.length && timingSafeEqual(given, path);
+    return isAllowed ? handle(request) : new Response(undefined, { status: 404 });
+  };
+  const { server, origin } = await listenOnLoopback(guarded, 0, log);
+  const stop = (): void => server.close().closeAllConnections();
+  if (signal.aborted) stop();
+  else signal.addEventListener('abort', stop);
+  return origin + path.toString();
+}
+
+export function httpHandler(create: () => Server): HttpHandler {
+  const handler = createMcpHandler(create);
+  return (request) => handler.fetch(request);
 }

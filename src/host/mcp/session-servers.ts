@@ -53,7 +53,7 @@ export class SessionServers {
     const userServers = this.dependencies.settings().mcpServers;
     const source = editor.workspaceFolders().includes(roots[0]) ? undefined : this.dependencies.sourceOf(roots[0]);
     const worktree = source === undefined ? undefined : new WorktreePaths(source, roots[0]);
-    const configured = await configuredServers({ ...session, editor, home, worktree }, userServers);
+    const configured = await configuredServers({ ...session, agent: session, editor, home, worktree }, userServers);
     const servers: McpServer[] = [...configured.servers];
     const add = async (wanted: string, route: ServerRoute, create: () => Server): Promise<void> => {
       const { serveOverAcp, serveThroughRelay } = await import('./serve');
