@@ -16,6 +16,7 @@ import { isUtf8Text, readSkillBytes } from './read-skill';
 import { listContents, type SkillContents } from './skill-contents';
 
 const PLUGIN_MANIFESTS = [...new Set(PROFILES.flatMap(({ skills }) => skills.pluginManifests ?? []))];
+const RESULTS_SUFFIX = '-workspace';
 const MAX_LINKS = 1000;
 /** As base64, a larger file overflows the 10 MiB buffer of a stdio client on MCP's official SDK. */
 const MAX_STDIO_FILE_BYTES = 7 * 1024 * 1024;
@@ -148,6 +149,14 @@ async function duplicateNameProblems(
         ),
       ]
     : [];
+}
+
+/** Whether a folder is in a skill's `<skill>-workspace`, which has copies of the skill and whatever its test runs wrote. */
+export async function isInResultFolder(folder: string): Promise<boolean> {
+  const isSkill = (path: string): Promise<boolean> => exists(join(path, 'SKILL.md'));
+  for (const outer of ancestorsOf(folder).filter((path) => path.endsWith(RESULTS_SUFFIX)))
+    if ((await isSkill(outer.slice(0, -RESULTS_SUFFIX.length))) && !(await isSkill(outer))) return true;
+  return false;
 }
 
 /** Checks every rule, and returns the problems in the order of the text. `text` may be newer than the file. */
