@@ -50,7 +50,7 @@ export class LibraryLinks {
   }
 
   /** `scanned` resolves when these libraries have been scanned. */
-  follow(libraries: readonly string[], scanned: Promise<void>): Promise<void> {
+  follow(libraries: readonly string[], scanned: Promise<unknown>): Promise<void> {
     if (JSON.stringify(libraries) === JSON.stringify(this.libraries)) return this.ready;
     this.libraries = libraries;
     return (this.ready = scanned.then(() => this.scheduleUpdate()));
