@@ -9,6 +9,14 @@ import { printError, UsageError } from './terminal';
 const USAGE = `Usage:
   skillet install [--editor <command>] [-- <editor arguments>]
       Install the Skillet extension in your editor.
+  skillet add <source> [--skill <name>]... [--global] [--yes] [--force] [--list]
+      Preview and install skills from owner/repo, a git URL or a folder.
+  skillet update [names] [--global] [--project] [--yes] [--force]
+      Show what has changed in the sources of installed skills, and update them.
+  skillet restore [names] [--global] [--yes]
+      Install the skills that are in the lock file but missing.
+  skillet remove <names> [--global] [--yes]
+      Remove installed skills, with their links and their entries in the lock file.
   skillet proxy -- <agent command> [arguments]
       Present an ACP v2 agent as one that implements the Agent Skills proposal.
   skillet check [--json] [folders]
@@ -30,6 +38,9 @@ async function main([command, ...rest]: string[]): Promise<number> {
   const [agent, ...agentArguments] = rest[0] === '--' ? rest.slice(1) : rest;
   if (command === 'proxy' && agent) return runProxy(agent, agentArguments);
   if (command === 'install') return install(rest);
+  if (command === 'add') return (await import('./add')).add(rest);
+  if (command === 'update' || command === 'restore') return (await import('./update')).update(rest, command);
+  if (command === 'remove') return (await import('./remove')).remove(rest);
   if (command === 'check') return check(rest);
   if (command === 'mcp') return (await import('./mcp')).serveSkills(rest);
   if (command === 'run') return (await import('./run')).run(rest);

@@ -15,6 +15,7 @@ import type { EditorPort, Memento } from './editor-port';
 import { headlessEditor } from './fs/headless-editor';
 import { AttachmentStore } from './history/attachment-store';
 import { ChatStore } from './history/chat-store';
+import { GitLibraries } from './install/git-libraries';
 import { SessionServers } from './mcp/session-servers';
 import { ActivityLog } from './review/activity-log';
 import { FileHistory } from './review/file-history';
@@ -62,6 +63,7 @@ export interface Host {
   readonly agents: AgentPool;
   readonly installedAgents: InstalledAgents;
   readonly skills: SkillIndex;
+  readonly gitLibraries: GitLibraries;
   readonly configuredAgents: ConfiguredAgents;
   readonly snapshots: Snapshots;
   readonly worktrees: Worktrees;
@@ -101,6 +103,10 @@ export function createHost(options: HostOptions): Host {
   );
   const skills = new SkillIndex({ home, env, args: [] }, log);
   const libraryLinks = new LibraryLinks(join(workspaceStorage, 'library'), skills.folders, log);
+  const gitLibraries = new GitLibraries(join(storage, 'libraries'), env, log, async (folder) => {
+    await skills.folders.reread(folder);
+    skills.changed.emit();
+  });
   const hasEditorTools = options.editor?.queries !== undefined;
   const servers = new SessionServers({
     editor,
@@ -173,8 +179,12 @@ export function createHost(options: HostOptions): Host {
 
   const followSkills = async (): Promise<void> => {
     if (!editor.isTrusted()) return;
-    const { paths } = settings().libraries;
-    const scanned = skills.follow(editor.workspaceFolders(), paths);
+    const { paths: folders, repositories } = settings().libraries;
+    const paths = [...folders, ...repositories.map((url) => gitLibraries.folderOf(url))];
+    const scanned = Promise.all([
+      skills.follow(editor.workspaceFolders(), paths),
+      gitLibraries.fetchMissing(repositories),
+    ]);
     await Promise.all([scanned, libraryLinks.follow(paths, scanned)]);
   };
   skills.changed.on(() => chats.refreshSkills());
@@ -189,6 +199,7 @@ export function createHost(options: HostOptions): Host {
     agents,
     installedAgents,
     skills,
+    gitLibraries,
     configuredAgents: new ConfiguredAgents(chats, settings, skills, libraryLinks),
     snapshots,
     worktrees,
@@ -211,7 +222,13 @@ export function createHost(options: HostOptions): Host {
       await Promise.all([snapshots.prune(), reviews.prune(chatExists), history.prune(chatExists)]);
     },
     async shutDown() {
-      await Promise.all([comparisons.shutDown(), chats.shutDown(), worktrees.shutDown(), recovered]);
+      await Promise.all([
+        comparisons.shutDown(),
+        chats.shutDown(),
+        worktrees.shutDown(),
+        gitLibraries.shutDown(),
+        recovered,
+      ]);
       skills.dispose();
     },
   };

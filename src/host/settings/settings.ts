@@ -1,6 +1,7 @@
 import { isAbsolute, resolve } from 'node:path';
 import * as z from 'zod';
 import type { RemoteEndpoint } from '../../acp/transport/url';
+import { isGitUrl, parseGitSource } from '../../core/install/source';
 import { isAbsolutePath, type Filesystem } from '../../core/paths';
 import { errorMessage, isRecord } from '../../core/values';
 import { describeIssue, stringRecord, stringList } from './user-json';
@@ -34,8 +35,8 @@ export interface Settings {
   editorTools: boolean;
   /** Empty if there is none. */
   worktreeSetupCommand: string;
-  /** The folders in `skillet.skillFolders`, and the errors for its invalid entries. */
-  libraries: { paths: string[]; problems: string[] };
+  /** The folders and the git URLs in `skillet.skillFolders`, and the errors for its invalid entries. */
+  libraries: { paths: string[]; repositories: string[]; problems: string[] };
   /** Not validated yet. */
   mcpServers: unknown;
 }
@@ -99,11 +100,18 @@ function readAgent(
 }
 
 function readLibraries(raw: unknown, variables: Variables): Settings['libraries'] {
-  const libraries: Settings['libraries'] = { paths: [], problems: [] };
+  const libraries: Settings['libraries'] = { paths: [], repositories: [], problems: [] };
   for (const [index, entry] of [raw].flat().entries()) {
     const path = typeof entry === 'string' ? expandVariables(entry.trim(), variables) : '';
     const base = isAbsolute(path) ? path : variables.workspaceFolder;
-    if (path && base) libraries.paths.push(resolve(base, path));
+    if (isGitUrl(path)) {
+      try {
+        parseGitSource(path);
+        if (!libraries.repositories.includes(path)) libraries.repositories.push(path);
+      } catch (error) {
+        libraries.problems.push(`The setting skillet.skillFolders.${index} is not valid. ${errorMessage(error)}`);
+      }
+    } else if (path && base) libraries.paths.push(resolve(base, path));
     else
       libraries.problems.push(
         `The setting skillet.skillFolders.${index} must be ${path ? 'an absolute path' : "a folder's path"}.`,
