@@ -14,12 +14,12 @@ export function startDeclared({ command, args, env }) {
   return child;
 }
 
-/** Uses the editor's MCP server as the fake agent was told to: over ACP, or by starting its relay. */
-export async function editorTools(agent) {
+/** Uses one of our MCP servers as the fake agent was told to: over ACP, or by starting its relay. */
+export async function editorTools(agent, server = 'editor') {
   const declared = agent
     .calls('session/new')
     .at(-1)
-    .mcpServers.find(({ name }) => name === 'editor');
+    .mcpServers.find(({ name }) => name === server);
   let serial = 0;
   let request = async (method, params) =>
     (
@@ -48,6 +48,7 @@ export async function editorTools(agent) {
   return {
     declared,
     list: async () => (await request('tools/list', {})).tools,
+    result: (name, input = {}) => request('tools/call', { name, arguments: input }),
     call: async (name, input = {}) => (await request('tools/call', { name, arguments: input })).content[0].text,
   };
 }

@@ -159,7 +159,8 @@ export class ChatMcpSkills {
     this.inQuestion.delete(idOf(version));
     if (choice === 'always') await approvals.approve(version);
     else if (choice === 'once') this.approvedOnce.add(onceKey);
-    else if (!answeredElsewhere.signal.aborted) throw new Error('you did not approve it');
+    else if (!answeredElsewhere.signal.aborted)
+      throw new Error(choice ? 'you did not approve it' : 'it was not approved');
   }
 
   private factsAbout(version: McpSkillVersion): string[] {
