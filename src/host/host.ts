@@ -17,6 +17,8 @@ import { AttachmentStore } from './history/attachment-store';
 import { ChatStore } from './history/chat-store';
 import { GitLibraries } from './install/git-libraries';
 import { SessionServers } from './mcp/session-servers';
+import { SkillApprovals } from './mcp/skill-approvals';
+import { SkillConnections } from './mcp/skill-connections';
 import { ActivityLog } from './review/activity-log';
 import { FileHistory } from './review/file-history';
 import { Operations } from './review/operations';
@@ -46,7 +48,7 @@ export interface HostOptions {
   builtInAgents?: ProvidedAgents;
   /** The program that connects an agent to one of our MCP servers over stdio. */
   mcpRelay?: Program;
-  /** Without one, config values are remembered only for as long as the host runs. */
+  /** Without one, config values and approvals are remembered only for as long as the host runs. */
   memento?: Memento;
   /** With `false`, a review lists only what the agent reports. */
   takesSnapshots?: boolean;
@@ -64,6 +66,7 @@ export interface Host {
   readonly installedAgents: InstalledAgents;
   readonly skills: SkillIndex;
   readonly gitLibraries: GitLibraries;
+  readonly mcpSkills: SkillConnections;
   readonly configuredAgents: ConfiguredAgents;
   readonly snapshots: Snapshots;
   readonly worktrees: Worktrees;
@@ -119,6 +122,8 @@ export function createHost(options: HostOptions): Host {
     sourceOf: (cwd) => worktreeRecords.at(cwd)?.source,
     log,
   });
+  const approvals = new SkillApprovals(options.memento);
+  const mcpSkills = new SkillConnections(settings, { editor, home, version: options.version, approvals, log });
   const activity = new ActivityLog(join(storage, 'activity'), log);
   const reviews = new ReviewStore(join(storage, 'reviews'), activity.folder, log);
   const snapshots = new Snapshots(join(storage, 'snapshots'), editor, () => reviews.inUse('tree'), log);
@@ -139,12 +144,13 @@ export function createHost(options: HostOptions): Host {
     workspaceFolders: () => editor.workspaceFolders(),
     chat: {
       agents,
-      async setUpSession(roots, lease, info, signal) {
+      async setUpSession(roots, lease, info, signal, readSkillFile) {
         await worktrees.setUp(roots.cwd, signal);
-        return setUpSession(roots, lease, info, signal);
+        return setUpSession(roots, lease, info, signal, readSkillFile);
       },
       skills: {
         index: skills,
+        mcp: mcpSkills,
         hasLibraries: () => libraryLinks.isInUse,
         instructionsAllowed: () => settings().sendSkillsAsInstructions,
       },
@@ -188,6 +194,7 @@ export function createHost(options: HostOptions): Host {
     await Promise.all([scanned, libraryLinks.follow(paths, scanned)]);
   };
   skills.changed.on(() => chats.refreshSkills());
+  mcpSkills.listed.on(() => chats.refreshSkills());
 
   return {
     home,
@@ -200,6 +207,7 @@ export function createHost(options: HostOptions): Host {
     installedAgents,
     skills,
     gitLibraries,
+    mcpSkills,
     configuredAgents: new ConfiguredAgents(chats, settings, skills, libraryLinks),
     snapshots,
     worktrees,
@@ -212,6 +220,8 @@ export function createHost(options: HostOptions): Host {
     refresh() {
       chats.followWorkspace();
       chats.refreshSkills();
+      mcpSkills.closeDisabled();
+      for (const chat of chats.all) chat.listMcpSkills();
       return followSkills();
     },
     async prune() {
@@ -227,6 +237,7 @@ export function createHost(options: HostOptions): Host {
         chats.shutDown(),
         worktrees.shutDown(),
         gitLibraries.shutDown(),
+        mcpSkills.shutDown(),
         recovered,
       ]);
       skills.dispose();

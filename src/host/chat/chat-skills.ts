@@ -12,7 +12,9 @@ import type { Listing } from '../../core/skills/listing';
 import { NO_SKILLS, type AgentSkills } from '../../core/skills/predict';
 import type { SkillContext } from '../../core/skills/status';
 import { usedSkill } from '../../core/skills/used-skill';
+import type { SkillConnections } from '../mcp/skill-connections';
 import type { SkillIndex, SkillLease } from '../skills/skill-index';
+import { McpSkillList } from './mcp-skill-list';
 import type { ChatModel } from './model';
 import type { SessionSetup } from './session-setup';
 
@@ -24,6 +26,7 @@ const atProcessStart = new WeakMap<AgentInfo, AgentSkills>();
 
 export interface SkillSources {
   index: SkillIndex;
+  mcp: SkillConnections;
   hasLibraries(): boolean;
   instructionsAllowed(): boolean;
 }
@@ -58,11 +61,14 @@ export class ChatSkills {
   private markListed?: () => void;
   private session?: Session;
   private isDistrustDismissed = false;
+  private readonly served: McpSkillList;
 
   constructor(
     private readonly model: ChatModel,
     private readonly sources: SkillSources,
-  ) {}
+  ) {
+    this.served = new McpSkillList(model, sources.mcp);
+  }
 
   get profile(): AgentProfile {
     return this.session?.info.profile ?? DEFAULT_PROFILE;
@@ -116,6 +122,12 @@ export class ChatSkills {
     if (markListed) setTimeout(markListed, LIST_TIMEOUT_MS).unref();
     await this.session?.lease.tracked.ready;
     this.refresh();
+    this.listMcpSkills();
+  }
+
+  listMcpSkills(which?: 'stale'): void {
+    const { session } = this;
+    if (session && !session.signal.aborted) this.served.update(session.signal, which);
   }
 
   /** A chat that has lost its session still shows that agent's skills, until it moves to another agent. */
@@ -175,6 +187,7 @@ export class ChatSkills {
       listing,
       skills,
       history,
+      mcpSkills: this.served.skills,
       filesystem,
       pathContext,
     });

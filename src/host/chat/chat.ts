@@ -25,6 +25,7 @@ import { listSessions, type AgentSession } from '../history/agent-sessions';
 import { Review } from '../review/review';
 import type { ReviewDependencies } from '../review/review-state';
 import type { AuditEvent, AuditLog } from './audit-log';
+import { ChatMcpSkills } from './chat-mcp-skills';
 import { ChatSkills, type SkillSources } from './chat-skills';
 import { EditorFiles } from './client-files';
 import { restoreConfigValues, setConfigValue } from './config-options';
@@ -55,6 +56,7 @@ export class Chat {
   readonly state: ReadonlyChatState;
   readonly review: Review;
   readonly handover: Pick<Handover, 'prepare' | 'refresh' | 'leaveOutSkill'>;
+  readonly mcpSkills: Pick<ChatMcpSkills, 'chipFor' | 'preview'>;
   readonly patched: Event<Patch>;
   /** Each start is followed by exactly one end. */
   readonly turnStarted: Event<TurnStart>;
@@ -79,6 +81,7 @@ export class Chat {
       dependencies.audit.record({ agent: model.fields.agentId, chat: this.id }, event, (text) => this.mask(text));
     const requests = new PendingRequests(model, audit);
     const skills = new ChatSkills(model, dependencies.skills);
+    const mcpSkills = new ChatMcpSkills(model, dependencies.skills.mcp, requests);
     const turn = new TurnRunner(
       model,
       {
@@ -101,10 +104,12 @@ export class Chat {
       model,
       {
         lease: () => agents.lease(model.fields.agentId, model.fields.cwd),
-        setUp: (lease, info, signal) => dependencies.setUpSession(this.roots, lease, info, signal),
+        setUp: (lease, info, signal) =>
+          dependencies.setUpSession(this.roots, lease, info, signal, (...read) => mcpSkills.readFile(...read)),
         createHandler(info, setup, signal) {
           const [{ profile }, { roots }] = [info, setup];
           skills.sessionOpening(info, setup, signal);
+          mcpSkills.fileAccess = setup.skillFiles;
           const files = new EditorFiles(model, { profile, roots, documents, requests, review, audit });
           const onToolLocation = (location: ToolLocation): void => toolLocations.emit(location);
           return new SessionUpdateHandler(model, {
@@ -136,18 +141,22 @@ export class Chat {
       skillsListed: () => skills.listed,
       review,
       handover,
+      mcpSkills,
       readText: (path) => documents.readText(path),
     });
     const steerSender = new SteerSender(model, connection, {
       dispatch: (input) => turn.dispatch(input),
+      mcpSkills,
       readText: (path) => documents.readText(path),
       log,
     });
+    turn.turnEnded.on(() => skills.listMcpSkills('stale'));
     // Background work does not survive a reload.
     model.commitAll(settleAllWork(model));
 
     this.state = this.model = model;
     this.handover = handover;
+    this.mcpSkills = mcpSkills;
     this.patched = model.patched;
     this.turnStarted = turn.turnStarted;
     this.turnEnded = turn.turnEnded;
@@ -388,6 +397,11 @@ export class Chat {
 
   refreshSkills(): void {
     this.skills.refresh();
+  }
+
+  /** Asks the MCP servers for their skills again. */
+  listMcpSkills(): void {
+    this.skills.listMcpSkills();
   }
 
   /** Ends the session. With a `failure`, the chat shows it and offers Retry. */

@@ -4,6 +4,7 @@ import { handoverText, type Changes } from '../../core/chat/handover-text';
 import type { HandoverRow } from '../../core/chat/state';
 import type { ChangedFile } from '../../core/review/summary';
 import { EMPTY_CATALOG, withSkillsOf } from '../../core/skills/catalog';
+import { isMcpChip, skillId, type McpChip } from '../../core/skills/mcp-skill';
 import { planRoutes } from '../../core/skills/routes';
 import type { Review } from '../review/review';
 import { readSkillFile } from '../skills/read-skill';
@@ -23,6 +24,13 @@ export interface PreparedHandover {
   skills: Draft;
 }
 
+interface NextMessage {
+  id: string;
+  draft: Draft;
+  /** Resolves to whether a skill from an MCP server was approved and verified. */
+  loadEarlier(chip: McpChip): Promise<boolean>;
+}
+
 /** Gathers what goes to an agent that takes over the chat. It never asks the agent that had it before. */
 export class Handover {
   constructor(
@@ -32,7 +40,7 @@ export class Handover {
   ) {}
 
   /** Undefined if none is pending. It covers the rows before `message`, or all of them. */
-  async prepare(message?: { id: string; draft: Draft }): Promise<PreparedHandover | undefined> {
+  async prepare(message?: NextMessage): Promise<PreparedHandover | undefined> {
     const row = pendingHandover(this.model);
     if (!row) return undefined;
     const { text, included, leftOut } = handoverText(this.model, row, await this.changes(row), message?.id);
@@ -40,10 +48,11 @@ export class Handover {
     const chips: SkillChip[] = [];
     const unsentSkills: string[] = [];
     for (const chip of row.skills.toReversed()) {
-      if (own.some((part) => part.type === 'skill' && part.name === chip.name)) continue;
-      const isSent = chips.length < MAX_SKILLS && (await this.canSend([...own, ...chips, chip]));
+      if (own.some((part) => part.type === 'skill' && skillId(part) === skillId(chip))) continue;
+      const fits = chips.length < MAX_SKILLS && (await this.canSend([...own, ...chips, chip]));
+      const isSent = fits && (!message || !isMcpChip(chip) || (await message.loadEarlier(chip)));
       if (isSent) chips.push(chip);
-      else unsentSkills.push(chip.name);
+      else unsentSkills.push(skillId(chip));
     }
     return {
       row: { ...row, unsentSkills, included, leftOut },
@@ -63,9 +72,10 @@ export class Handover {
     this.model.commit({ op: 'row', row: { ...row, sentText: text } });
   }
 
-  leaveOutSkill(name: string): Promise<void> {
+  leaveOutSkill(id: string): Promise<void> {
     const row = pendingHandover(this.model);
-    if (row) this.model.commit({ op: 'row', row: { ...row, skills: row.skills.filter((chip) => chip.name !== name) } });
+    if (row)
+      this.model.commit({ op: 'row', row: { ...row, skills: row.skills.filter((chip) => skillId(chip) !== id) } });
     return this.refresh();
   }
 
@@ -83,7 +93,8 @@ export class Handover {
     const { chips } = planRoutes(draft, withSkillsOf(draft, catalog, filesystem));
     const { route, skill } = chips.at(-1) ?? {};
     if (chips.some((chip) => chip.route === 'none')) return false;
-    return route !== 'instructions' || readSkillFile(skill?.localPath ?? '').then(Boolean, () => false);
+    if (route !== 'instructions' || skill?.mcp) return true;
+    return readSkillFile(skill?.localPath ?? '').then(Boolean, () => false);
   }
 
   private async changes({ sinceId }: HandoverRow): Promise<Changes> {

@@ -89,9 +89,11 @@ export async function deliverPieces(
   pieces: readonly Piece[],
   currentCatalog: () => Catalog,
   context?: readonly (TextPart | LoadedAttachment)[],
+  mcpBodies?: ReadonlyMap<string, string>,
 ): Promise<Block[]> {
-  const bodies = new Map<string, string>();
-  for (const { name, localPath = '' } of skillsSentAsInstructions(planRoutes(pieces, currentCatalog()).chips)) {
+  const bodies = new Map(mcpBodies);
+  for (const { name, localPath = '', mcp } of skillsSentAsInstructions(planRoutes(pieces, currentCatalog()).chips)) {
+    if (mcp) continue;
     const { body } = await readSkillFile(localPath).catch((error: unknown) => {
       throw new Error(`The skill ${name} cannot be sent, because ${localPath} cannot be read: ${errorMessage(error)}`);
     });
@@ -106,11 +108,13 @@ export async function deliverPieces(
   return delivery.blocks;
 }
 
+/** `mcpBodies` has the instructions of the draft's skills from MCP servers, which are approved and verified. */
 export async function preparePrompt(
   { draft, context }: Omit<QueuedMessage, 'id'>,
   currentCatalog: () => Catalog,
   filesystem: Filesystem,
   readText: ReadText,
+  mcpBodies?: ReadonlyMap<string, string>,
 ): Promise<Block[]> {
   const pieces: Piece[] = [];
   let size = 0;
@@ -137,5 +141,5 @@ export async function preparePrompt(
     pieces.push(piece);
   }
   const catalog = (): Catalog => withSkillsOf(draft, currentCatalog(), filesystem);
-  return deliverPieces(pieces, catalog, context && loadContext(context, filesystem));
+  return deliverPieces(pieces, catalog, context && loadContext(context, filesystem), mcpBodies);
 }

@@ -7,10 +7,12 @@ import { transcriptBefore } from '../../core/chat/transcript';
 import type { TurnInput } from '../../core/chat/turn';
 import { ERROR_CODE, type Block } from '../../core/protocol';
 import { withSkillPaths } from '../../core/skills/catalog';
+import type { McpChip } from '../../core/skills/mcp-skill';
 import { writeSection } from '../../core/skills/sections';
 import { needsSkillList, startsLikeCommand } from '../../core/skills/syntax';
 import { errorMessage, getPath } from '../../core/values';
 import type { Review } from '../review/review';
+import { SkillNotLoaded, type ChatMcpSkills } from './chat-mcp-skills';
 import type { Handover, PreparedHandover } from './handover';
 import { inWorktree } from '../worktrees/messages';
 import type { ChatModel } from './model';
@@ -25,6 +27,7 @@ export interface PromptSenderDependencies {
   skillsListed(): Promise<void>;
   review: Pick<Review, 'beginTurn' | 'noteForAgent' | 'markAgentTold'>;
   handover: Pick<Handover, 'prepare' | 'markSent' | 'mask'>;
+  mcpSkills: Pick<ChatMcpSkills, 'load'>;
   readText(path: string): Promise<string>;
 }
 
@@ -62,10 +65,12 @@ export class PromptSender {
       const skills = pendingHandover(model)?.skills ?? [];
       if (needsSkillList([...message.draft, ...skills], model.fields.catalog)) await dependencies.skillsListed();
       signal.throwIfAborted();
+      const mcpBodies = await dependencies.mcpSkills.load(message.draft, message.id, signal);
+      const loadEarlier = (chip: McpChip): Promise<boolean> => this.loadEarlierSkill(chip, message, mcpBodies, signal);
       const isCommand = startsLikeCommand(message.draft, model.fields.catalog);
       const [note, handover] = await Promise.all([
         dependencies.review.noteForAgent(),
-        isCommand ? undefined : dependencies.handover.prepare(message),
+        isCommand ? undefined : dependencies.handover.prepare({ ...message, loadEarlier }),
         dependencies.review.beginTurn(message.id),
       ]);
       signal.throwIfAborted();
@@ -76,6 +81,7 @@ export class PromptSender {
         () => model.fields.catalog,
         model.fields.filesystem,
         (path) => dependencies.readText(path),
+        mcpBodies,
       );
       signal.throwIfAborted();
       this.showAsSent(message);
@@ -92,6 +98,23 @@ export class PromptSender {
       dependencies.dispatch({ type: 'promptAccepted', wasResent });
     } catch (error) {
       if (!signal.aborted) dependencies.dispatch({ type: 'promptRejected', ...this.explain(error, isSent) });
+    }
+  }
+
+  /** Adds a handed-over skill to `bodies`. One that is refused or fails does not hold back the message. */
+  private async loadEarlierSkill(
+    chip: McpChip,
+    { id }: QueuedMessage,
+    bodies: Map<string, string>,
+    signal: AbortSignal,
+  ): Promise<boolean> {
+    try {
+      for (const [key, body] of await this.dependencies.mcpSkills.load([chip], id, signal)) bodies.set(key, body);
+      return true;
+    } catch (error) {
+      if (!(error instanceof SkillNotLoaded)) throw error;
+      this.model.notify({ severity: 'warning', title: error.message });
+      return false;
     }
   }
 

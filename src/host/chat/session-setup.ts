@@ -5,6 +5,7 @@ import type { Notice } from '../../core/chat/notices';
 import type { ChatRoots } from '../../core/skills/disk-skill';
 import type { Lease } from '../agents/agent-pool';
 import type { SessionServers } from '../mcp/session-servers';
+import type { ReadSkillFile, SkillFileAccess } from '../mcp/skill-file-access';
 import { isLocalAgent } from '../settings/settings';
 import { agentEnvironment } from '../skills/agent-environment';
 import type { LibraryLinks } from '../skills/library-links';
@@ -17,6 +18,7 @@ export interface SessionSetup {
   libraries: 'given' | 'none set' | 'unsupported';
   environment: AgentEnvironment;
   mcpServers: McpServer[];
+  skillFiles: SkillFileAccess;
   /** About the servers that were skipped. */
   notices: Notice[];
 }
@@ -26,6 +28,7 @@ export type SetUpSession = (
   lease: Lease,
   info: AgentInfo,
   signal: AbortSignal,
+  readSkillFile: ReadSkillFile,
 ) => Promise<SessionSetup>;
 
 export function sessionSetup(
@@ -33,14 +36,15 @@ export function sessionSetup(
   sessionServers: SessionServers,
   inherited: AgentEnvironment,
 ): SetUpSession {
-  return async ({ cwd, additionalRoots }, { settings, addSecrets, mask }, info, signal) => {
+  return async ({ cwd, additionalRoots }, { settings, addSecrets, mask }, info, signal, readSkillFile) => {
     const others = info.can.addRoots ? additionalRoots : [];
     const libraries =
       info.can.addRoots && isLocalAgent(settings) ? (libraryLinks.isInUse ? 'given' : 'none set') : 'unsupported';
     // The agent reads the links as it opens the session.
     if (libraries === 'given') await libraryLinks.ready;
-    const { servers, skipped } = await sessionServers.create(
+    const { servers, skipped, skillFiles } = await sessionServers.create(
       { settings, info, roots: [cwd, ...others], addSecrets },
+      readSkillFile,
       signal,
     );
     return {
@@ -48,6 +52,7 @@ export function sessionSetup(
       libraries,
       environment: agentEnvironment(settings, inherited),
       mcpServers: servers,
+      skillFiles,
       notices: skipped.map(({ name, reason }) => ({
         severity: 'warning',
         title: `MCP server ${name} was skipped.`,

@@ -6,12 +6,14 @@ import { ERROR_CODE, type Block } from '../../core/protocol';
 import { planRoutes } from '../../core/skills/routes';
 import { getPath } from '../../core/values';
 import { inWorktree } from '../worktrees/messages';
+import { SkillNotLoaded, type ChatMcpSkills } from './chat-mcp-skills';
 import type { ChatModel } from './model';
 import { preparePrompt } from './prepare-prompt';
 import type { OpenSession, SessionConnection } from './session-connection';
 
 export interface SteerSenderDependencies {
   dispatch(input: TurnInput): void;
+  mcpSkills: Pick<ChatMcpSkills, 'load'>;
   readText(path: string): Promise<string>;
   log: Log;
 }
@@ -31,12 +33,13 @@ export class SteerSender {
   async send(message: QueuedMessage, signal: AbortSignal): Promise<void> {
     const { id } = message;
     try {
-      const preparing = this.prepared.then(() => this.prepare(message));
+      const preparing = this.prepared.then(() => this.prepare(message, signal));
       this.prepared = Promise.allSettled([preparing]);
       const [blocks, { session }] = [await preparing, this.connection];
       if (blocks && session?.agent.info.can.steer && this.model.fields.turn === 'running' && !signal.aborted)
         await this.steer(session, id, blocks, signal);
     } catch (error) {
+      if (error instanceof SkillNotLoaded && !signal.aborted) return this.returnToDraft(message, error.message);
       if (!signal.aborted && getPath(error, 'code') !== ERROR_CODE.cancelled)
         logError(this.dependencies.log, 'Steering a turn')(error);
     }
@@ -44,15 +47,24 @@ export class SteerSender {
     if (!signal.aborted) this.dependencies.dispatch({ type: 'steerMissed', id });
   }
 
+  /** As the next prompt, it would ask again for an approval that the user has just refused. */
+  private returnToDraft({ id, draft }: QueuedMessage, sendError: string): void {
+    this.model.insertIntoDraft(draft, 'top');
+    this.model.set({ sendError });
+    this.dependencies.dispatch({ type: 'steerRejected', id });
+  }
+
   /** A command needs a turn of its own. */
-  private async prepare(message: QueuedMessage): Promise<Block[] | undefined> {
+  private async prepare(message: QueuedMessage, signal: AbortSignal): Promise<Block[] | undefined> {
     const { model, dependencies } = this;
     if (planRoutes(message.draft, model.fields.catalog).startsWithCommand) return undefined;
+    const mcpBodies = await dependencies.mcpSkills.load(message.draft, message.id, signal);
     return preparePrompt(
       await inWorktree(message, model.fields, (path) => dependencies.readText(path)),
       () => ({ ...model.fields.catalog, isForSteering: true }),
       model.fields.filesystem,
       (path) => dependencies.readText(path),
+      mcpBodies,
     );
   }
 

@@ -39,6 +39,8 @@ export interface Settings {
   libraries: { paths: string[]; repositories: string[]; problems: string[] };
   /** Not validated yet. */
   mcpServers: unknown;
+  /** The names of the MCP servers to take skills from. */
+  mcpSkillServers: string[];
 }
 
 const mapping = z.strictObject(
@@ -145,6 +147,7 @@ export function readSettings(get: (key: string) => unknown, variables: Variables
     worktreeSetupCommand: typeof setupCommand === 'string' ? setupCommand.trim() : '',
     libraries: readLibraries(get('skillFolders') ?? [], variables),
     mcpServers: get('mcpServers'),
+    mcpSkillServers: [...new Set([get('mcpSkillServers')].flat().filter((name) => typeof name === 'string'))],
   };
 }
 
