@@ -3,6 +3,7 @@ import { textPart, type Attachment, type Draft } from '../../core/chat/draft';
 import { isRejection } from '../../core/chat/permission';
 import { rowText, toolOutput } from '../../core/chat/text';
 import type { ChatAction } from '../../core/chat/view';
+import { isMcpChip } from '../../core/skills/mcp-skill';
 import type { Chat } from '../../host/chat/chat';
 import type { Chats } from '../../host/chat/chats';
 import type { AttachmentStore } from '../../host/history/attachment-store';
@@ -18,6 +19,7 @@ import type { PlanEditors } from './plan-editors';
 import type { RequestDiffs } from './request-diffs';
 import type { ReviewController } from '../review/review-controller';
 import type { VirtualDocuments } from '../ports/virtual-documents';
+import { openMcpSkill } from '../skills/mcp-skills';
 import type { SkillFixes } from '../skills/skill-fixes';
 import type { Views } from './views';
 
@@ -114,7 +116,9 @@ export class ChatActions {
       case 'close':
         return views.keepingFocus(() => commands.close(chat));
       case 'openSkill':
-        return openSkill(state, action.chip);
+        return isMcpChip(action.chip)
+          ? openMcpSkill(chat, action.chip, virtualDocuments)
+          : openSkill(state, action.chip);
       case 'openAttachment': {
         const [attachment] = await this.parts.sources.read([action.attachment], chat);
         return openAttachment(attachment as Attachment, virtualDocuments);
