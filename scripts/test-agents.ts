@@ -1,6 +1,7 @@
 // Runs pinned real agents against a scripted model server. Arguments go to Vitest: `-- -t codex` runs one agent.
 import { spawnSync } from 'node:child_process';
 import { installAgents } from './lib/real-agents';
+import { installSkillsCli } from './lib/skills-cli';
 import { chromiumPath, codeServerCommand } from './lib/tools';
 import { reportTotals, runVitest } from './lib/vitest';
 import { buildVsix } from './lib/vsix';
@@ -9,6 +10,7 @@ import { buildVsix } from './lib/vsix';
 const OFFLINE_WRAPPER = ['unshare', '--map-root-user', '--net', 'sh', '-c', 'ip link set lo up && exec "$@"', 'sh'];
 
 installAgents();
+installSkillsCli();
 codeServerCommand();
 chromiumPath();
 await buildVsix();

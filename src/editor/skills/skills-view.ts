@@ -1,6 +1,8 @@
 import { existsSync } from 'node:fs';
 import * as vscode from 'vscode';
-import type { PathContext } from '../../core/paths';
+import { revealInLine } from '../../core/install/hidden-text';
+import { describeSource, parseGitSource } from '../../core/install/source';
+import { shortPath, type PathContext } from '../../core/paths';
 import { describeLocation } from '../../core/skills/build-catalog';
 import type { Skill } from '../../core/skills/catalog';
 import { describeSkill } from '../../core/skills/describe';
@@ -11,12 +13,15 @@ import type { SkillStatus } from '../../core/skills/status';
 import { groupBy } from '../../core/values';
 import type { Chat } from '../../host/chat/chat';
 import type { Host } from '../../host/host';
+import { InstalledSources, type LockedSkill } from '../../host/install/installed-sources';
+import { projectScope, userScope } from '../../host/install/scope';
 import { allSkills, type AgentStatuses } from '../../host/skills/configured-agents';
 import type { Views } from '../chat/views';
+import type { UpdateTarget } from '../install/update-skills';
 import { fixLabel } from './skill-fixes';
 
 /** What the commands of a row act on. */
-export interface RowTarget {
+export interface RowTarget extends UpdateTarget {
   /** Set if it can be inserted as a chip. */
   skill?: Skill;
   localPath?: string;
@@ -42,6 +47,8 @@ interface SkillRow {
   location: string;
   /** The group shows what its skills have in common. */
   kind?: 'library' | 'built-in';
+  /** The URL of its library, if that is a repository. */
+  library?: string;
   node: SkillNode;
 }
 
@@ -87,6 +94,7 @@ function skillNode(name: string, target: RowTarget, isShareable = false): SkillN
     target.localPath && 'local',
     target.fix && 'fixable',
     isShareable && 'shareable',
+    target.locked && 'updatable removable',
   ];
   const command = { title: 'Open', command: 'skillet.openSkill', arguments: [target] };
   return { ...target, item: { label: name, contextValue: ['skill', ...flags].filter(Boolean).join(' '), command } };
@@ -109,7 +117,12 @@ function coverage(agents: readonly AgentRow[]): string | undefined {
   return problem ? `${current.title}: ${problem} · ${who}` : who;
 }
 
-function diskRow(disk: DiskSkill, configured: readonly AgentStatuses[], pathContext: PathContext): SkillRow {
+function diskRow(
+  disk: DiskSkill,
+  configured: readonly AgentStatuses[],
+  pathContext: PathContext,
+  { locked, library }: UpdateTarget,
+): SkillRow {
   const agents = configured.map(({ agentId, title, statuses }) => ({ agentId, title, status: statuses.of(disk) }));
   const [{ path: localPath, scope }] = disk.locations;
   const prediction = configured
@@ -124,24 +137,32 @@ function diskRow(disk: DiskSkill, configured: readonly AgentStatuses[], pathCont
   const fileTarget = { localPath, agentId, fix: diagnostic && diagnosticFix(diagnostic) };
   const name = prediction?.source.plugin ? prediction.name : disk.name;
   const isShareable = agents.some(({ status }) => status.problem?.fix?.kind === 'link');
-  const node = skillNode(name, { ...fileTarget, skill, fix: problem?.fix ?? fileTarget.fix }, isShareable);
+  const node = skillNode(name, { ...fileTarget, skill, locked, fix: problem?.fix ?? fileTarget.fix }, isShareable);
+  const source = locked && revealInLine(locked.source);
   node.tooltip = () =>
     [
       describeSkill({ ...disk, location: localPath }),
+      ...((source ?? library) ? [`Source: ${source ?? library}`] : []),
       '',
       ...agents.map(({ title, status }) => `${title} ${describeStatus(status)}`),
     ].join('\n');
   Object.assign(node.item, {
     id: disk.realPath,
-    description: coverage(agents) ?? disk.description,
+    description: [source, coverage(agents) ?? disk.description].filter(Boolean).join(' · '),
     iconPath: fault ? WARNING : statusIcon(agents[0]?.status, 'sparkle'),
     collapsibleState: Collapsed,
   });
   node.children = () => [
+    ...(source ? [messageNode(`Installed from ${source}`, 'repo')] : []),
     ...(diagnostic ? explanationNodes(`${diagnostic.message}.`, fileTarget, pathContext) : []),
     ...agents.map((agent) => agentNode(agent, localPath, pathContext)),
   ];
-  return { location, kind: scope === 'library' || scope === 'built-in' ? scope : undefined, node };
+  return {
+    location: library ? describeSource(parseGitSource(library)) : location,
+    library,
+    kind: scope === 'library' || scope === 'built-in' ? scope : undefined,
+    node,
+  };
 }
 
 /** For a skill that the current agent lists, and whose file Skillet has not read. */
@@ -155,20 +176,40 @@ function listedRow(skill: Skill): SkillRow {
   return { location: skill.location, node };
 }
 
+/** For a skill that a lock file has, but no skills folder. */
+function missingNode(locked: LockedSkill, pathContext: PathContext): SkillNode {
+  const [name, source] = [revealInLine(locked.name), revealInLine(locked.source)];
+  const item = new vscode.TreeItem(name);
+  item.description = `not installed · ${source}`;
+  item.tooltip = `${shortPath(locked.scope.lockFile, pathContext)} has ${name}, from ${source}. Select it to restore it.`;
+  item.iconPath = new vscode.ThemeIcon('cloud-download');
+  item.contextValue = 'removable';
+  item.command = { title: 'Restore', command: 'skillet.restoreSkills', arguments: [{ locked }] };
+  return { item, locked };
+}
+
 function groupNode(label: string, rows: readonly SkillRow[], isAlone: boolean): SkillNode {
-  const kind = rows[0]?.kind;
+  const { kind, library } = rows[0] ?? {};
   const item = new vscode.TreeItem(label, kind === 'built-in' && !isAlone ? Collapsed : Expanded);
   item.id = `group ${label}`;
   item.description = [rows.length, kind].filter(Boolean).join(' · ');
-  return { item, children: () => rows.map(({ node }) => node) };
+  item.contextValue = library && 'updatable';
+  return { item, library, children: () => rows.map(({ node }) => node) };
 }
 
 /** Every skill by folder, and under each one what each configured agent does with it. */
 export class SkillsView {
+  private readonly sources: InstalledSources;
+
   constructor(
     private readonly views: Views,
-    private readonly host: Pick<Host, 'configuredAgents' | 'settings' | 'editor'>,
-  ) {}
+    private readonly host: Pick<
+      Host,
+      'configuredAgents' | 'settings' | 'editor' | 'gitLibraries' | 'skills' | 'home' | 'log'
+    >,
+  ) {
+    this.sources = new InstalledSources(() => host.skills.changed.emit(), host.log);
+  }
 
   async children(node?: SkillNode): Promise<SkillNode[]> {
     if (node) return node.children?.() ?? [];
@@ -177,7 +218,20 @@ export class SkillsView {
     if (!this.host.editor.isTrusted()) return [messageNode('Trust this workspace to see its skills.', 'shield')];
     const agents = await this.host.configuredAgents.in(chat);
     const { catalog, pathContext } = chat.state.fields;
-    const onDisk = allSkills(agents).map((disk) => diskRow(disk, agents, pathContext));
+    const { editor, gitLibraries, home } = this.host;
+    const sources = await this.sources.read([
+      ...editor.workspaceFolders().map(projectScope),
+      userScope(home, process.env),
+    ]);
+    const libraries = new Map(
+      this.host.settings().libraries.repositories.map((url) => [gitLibraries.folderOf(url), url]),
+    );
+    const onDisk = allSkills(agents).map((disk) =>
+      diskRow(disk, agents, pathContext, {
+        locked: sources.of(disk),
+        library: libraries.get(disk.locations[0].folder),
+      }),
+    );
     const shown = new Set(onDisk.map(({ node: { skill } }) => skill));
     const others = chat.skillContext ? catalog.skills.filter((skill) => !shown.has(skill)) : [];
     const rows = [...onDisk, ...others.map(listedRow)].sort(
@@ -186,13 +240,15 @@ export class SkillsView {
     const groups = groupBy(rows, ({ location }) => location);
     return [
       ...this.messages(chat),
+      ...sources.problems.map((problem) => messageNode(problem, 'warning')),
+      ...sources.missing.map((locked) => missingNode(locked, pathContext)),
       ...[...groups].map(([location, members]) => groupNode(location, members, groups.size === 1)),
     ];
   }
 
   private messages({ state }: Chat): SkillNode[] {
     const { connection, agentTitle } = state.fields;
-    const { paths, problems } = this.host.settings().libraries;
+    const { paths, repositories, problems } = this.host.settings().libraries;
     const absent = paths
       .filter((path) => !existsSync(path))
       .map((path) => `${path}, in skillet.skillFolders, does not exist.`);
@@ -201,6 +257,9 @@ export class SkillsView {
         ? [messageNode(`${agentTitle} is not running. See the chat for details.`, 'error')]
         : []),
       ...[...problems, ...absent].map((problem) => messageNode(problem, 'warning')),
+      ...repositories
+        .flatMap((url) => this.host.gitLibraries.states.get(url) ?? [])
+        .map(({ message, isFetching }) => messageNode(message, isFetching ? 'loading~spin' : 'warning')),
     ];
   }
 }

@@ -16,7 +16,7 @@ import type { InstallJob, SourceTree } from './source-tree';
 /** `skills update` appends the skill's folder to a `file:` URL unless it ends in `.git`, and then cannot clone it. */
 function withGitFolder(source: GitSource): GitSource {
   const url = `${source.url.replace(/\/$/, '')}/.git`;
-  return url.startsWith('file:') && existsSync(fileURLToPath(url)) ? { ...source, url } : source;
+  return /^file:.*(?<!\.git)$/.test(source.url) && existsSync(fileURLToPath(url)) ? { ...source, url } : source;
 }
 
 /** Reads what the user typed. As in the `skills` package, `a/b` means GitHub even if there is such a folder. */

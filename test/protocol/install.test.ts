@@ -1,0 +1,299 @@
+import { existsSync, mkdirSync, readdirSync, readlinkSync, realpathSync, rmSync, statSync, symlinkSync } from 'node:fs';
+import { createServer } from 'node:http';
+import { join } from 'node:path';
+import { pathToFileURL } from 'node:url';
+import { describe, expect, onTestFinished, test } from 'vitest';
+import { Downloads } from '../../src/host/install/downloads';
+import { applyLibraryChange, planLibraryUpdate } from '../../src/host/install/library-copy';
+import { searchSkills } from '../../src/host/install/search';
+import { IS_WINDOWS, write } from '../support/files';
+import { Host } from '../support/host';
+import { CLI } from '../support/sdk-client';
+import { InstallWorld, skillText } from '../support/skill-sources';
+
+const ONE = '.agents/skills/one/SKILL.md';
+
+function worldWith(files = {}) {
+  const world = new InstallWorld();
+  world.repositories.commit({ 'skills/one/SKILL.md': skillText('one'), ...files });
+  return world;
+}
+
+async function serve(handler) {
+  const server = createServer(handler);
+  await new Promise<void>((resolve) => server.listen(0, '127.0.0.1', resolve));
+  onTestFinished(() => void server.close().closeAllConnections());
+  return `http://127.0.0.1:${(server.address() as any).port}`;
+}
+
+describe('skillet add', () => {
+  test('shows the preview and a file, and writes nothing until the user agrees', async () => {
+    const world = worldWith({
+      'skills/one/SKILL.md': skillText('one', 'See [it](gone.md).\u200B !`date`', 'allowed-tools: Bash(git *)\n'),
+      'skills/one/scripts/run.sh': '#!/bin/sh\necho \u202Ehello\n',
+      'skills/two/SKILL.md': skillText('two'),
+    });
+    const declined = await world.skillet('add acme/skills', '1\n2\nn\n');
+    for (const text of [
+      '2. two: Use it when',
+      'allowed-tools: Bash(git *)',
+      'Scripts: scripts/run.sh',
+      'Cost: about 8 tokens when used',
+      'Runs when used, on some agents: date',
+      'hidden characters in SKILL.md, scripts/run.sh',
+      'warning: gone.md does not exist. [link-broken]',
+      '| echo <U+202E>hello',
+    ])
+      expect(declined.stdout).toContain(text);
+    expect([declined.status, world.leftovers]).toEqual([1, []]);
+
+    expect(await world.skillet('add acme/skills@one', 'y\n')).toMatchObject({ status: 0, stderr: '' });
+    expect(realpathSync(join(world.project, '.claude/skills/one'))).toBe(join(world.project, '.agents/skills/one'));
+    expect(world.leftovers).toEqual(['.agents', '.claude', 'skills-lock.json']);
+    expect(world.lock).toEqual({
+      version: 1,
+      skills: {
+        one: {
+          source: 'acme/skills',
+          sourceType: 'github',
+          skillPath: 'skills/one/SKILL.md',
+          computedHash: expect.stringMatching(/^[\da-f]{64}$/),
+        },
+      },
+    });
+    if (IS_WINDOWS) return;
+    expect(readlinkSync(join(world.project, '.claude/skills/one'))).toBe('../../.agents/skills/one');
+    expect(statSync(join(world.project, '.agents/skills/one/scripts/run.sh')).mode & 0o100).toBe(0o100);
+  });
+
+  test("installs for the user from a link whose branch has a slash, and follows the agents' variables", async () => {
+    const world = worldWith();
+    world.repositories.git(['branch', 'release/2']);
+    Object.assign(world.env, {
+      XDG_STATE_HOME: join(world.home, 'state'),
+      CLAUDE_CONFIG_DIR: join(world.home, 'work'),
+    });
+    const result = await world.skillet('add https://github.com/acme/skills/tree/release/2/skills/one -g -y');
+    expect([result.status, world.leftovers]).toEqual([0, []]);
+    expect(world.read('work/skills/one/SKILL.md', world.home)).toBe(skillText('one'));
+    expect(JSON.parse(world.read('state/skills/.skill-lock.json', world.home))).toMatchObject({
+      version: 3,
+      skills: { one: { ref: 'release/2', skillFolderHash: world.repositories.git(['rev-parse', 'HEAD:skills/one']) } },
+    });
+  });
+
+  test("installs the stored bytes, without the filters and line endings that the source's attributes ask for", async () => {
+    const world = worldWith({ '.gitattributes': '* text eol=crlf filter=mark\n' });
+    world.repositories.git(['config', '--global', 'filter.mark.smudge', 'echo FILTERED']);
+    await world.skillet('add acme/skills -y');
+    expect(world.read(ONE)).toBe(skillText('one'));
+  });
+
+  test.skipIf(IS_WINDOWS)('refuses a name or a link that leaves the folder, and a skill past a limit', async () => {
+    const world = new InstallWorld();
+    const source = join(world.folder, 'source');
+    write(source, 'name/SKILL.md', skillText('../../name'));
+    write(source, 'empty/SKILL.md', '# No frontmatter');
+    for (const name of ['link', 'large', 'many']) write(source, `${name}/SKILL.md`, skillText(name));
+    symlinkSync('../name/SKILL.md', join(source, 'link/notes.md'));
+    write(source, 'large/data', Buffer.alloc(25 * 2 ** 20));
+    for (let index = 0; index < 1000; index++) write(source, `many/${index}`, '');
+    const { status, stderr } = await world.skillet('add ../source -y');
+    expect(stderr.trim().split('\n')).toEqual([
+      expect.stringContaining('empty was refused. SKILL.md is not valid'),
+      'skillet: large was refused. It is larger than 25 MiB.',
+      "skillet: link was refused. notes.md is a link to ../name/SKILL.md, which is outside the skill's folder.",
+      'skillet: many was refused. It has more than 1,000 files.',
+      'skillet: ../../name was refused. Its name, "../../name", is a path, which could leave the skills folder.',
+    ]);
+    expect([status, world.leftovers]).toEqual([1, []]);
+  });
+
+  test('undoes everything when a late step fails', async () => {
+    const world = worldWith();
+    write(world.project, '.claude', 'A file where the link needs a folder');
+    const { status, stderr } = await world.skillet('add acme/skills -y');
+    expect([status, stderr, world.leftovers]).toEqual([1, expect.stringContaining('.claude'), ['.claude']]);
+  });
+
+  test("does not write through a project's link to another folder", async () => {
+    const world = worldWith();
+    mkdirSync(join(world.folder, 'other'));
+    symlinkSync(join(world.folder, 'other'), join(world.project, '.agents'), 'junction');
+    expect((await world.skillet('add acme/skills -y')).stderr).toContain('leads outside the project');
+    expect(readdirSync(join(world.folder, 'other'))).toEqual([]);
+  });
+
+  test("keeps the user's own skill of that name, and a lock file that it cannot read", async () => {
+    const world = worldWith();
+    write(world.project, ONE, 'Mine');
+    expect(await world.skillet('add acme/skills -y')).toMatchObject({
+      status: 1,
+      stderr: expect.stringContaining('--force'),
+    });
+    for (const [text, reason] of [
+      ['{\n<<<<<<< HEAD\n}', 'line 2 is not valid JSON'],
+      ['{ "version": 2, "skills": {} }', 'its version is 2'],
+    ]) {
+      write(world.project, 'skills-lock.json', text);
+      expect((await world.skillet('add acme/skills -y --force')).stderr).toContain(reason);
+      expect([world.read('skills-lock.json'), world.read(ONE)]).toEqual([text, 'Mine']);
+    }
+  });
+
+  test("uses git's credential helper, and fails without a prompt when there is none", async () => {
+    const [world, sent] = [new InstallWorld(), []];
+    const url = await serve((request, response) => {
+      sent.push(request.headers.authorization);
+      response.writeHead(401, { 'WWW-Authenticate': 'Basic' }).end();
+    });
+    expect((await world.skillet(`add ${url}/a.git`)).stderr).toContain('If it is private, sign in');
+    write(world.home, '.git-credentials', url.replace('//', '//me:dummy@') + '\n');
+    write(world.home, '.gitconfig', '[credential]\n\thelper = store\n');
+    await world.skillet(`add ${url}/a.git`);
+    expect(sent).toContain(`Basic ${btoa('me:dummy')}`);
+  });
+
+  test.skipIf(IS_WINDOWS)('ends git and leaves nothing on Ctrl+C', async () => {
+    const world = new InstallWorld();
+    let state = 'waiting';
+    const url = await serve((request) => {
+      state = 'connected';
+      request.socket.on('close', () => (state = 'closed'));
+    });
+    const { child, done } = world.start(process.execPath, [CLI, 'add', `${url}/a.git`, '-y']);
+    await expect.poll(() => state).toBe('connected');
+    child.kill('SIGINT');
+    expect([(await done).status, world.leftovers]).toEqual([130, []]);
+    await expect.poll(() => state).toBe('closed');
+  });
+});
+
+describe('an installed skill', () => {
+  test('is updated after its diff, with unknown fields kept, and local edits need their own yes', async () => {
+    const world = worldWith({ 'skills/one/metadata.json': '1', 'skills/one/old.md': 'Old' });
+    await world.skillet('add acme/skills -y');
+    const { lock } = world;
+    write(
+      world.project,
+      'skills-lock.json',
+      JSON.stringify({ ...lock, extra: 1, skills: { one: { ...lock.skills.one, via: 'x' } } }),
+    );
+    // Neither is an edit.
+    write(world.project, ONE, skillText('one').replaceAll('\n', '\r\n'));
+    write(world.project, '.agents/skills/one/__pycache__/a.pyc', '');
+    rmSync(join(world.repositories.folder(), 'skills/one/old.md'));
+    world.repositories.commit({
+      'skills/one/SKILL.md': skillText('one', 'Version two.'),
+      'skills/one/metadata.json': '2',
+    });
+
+    const declined = await world.skillet('update');
+    expect(declined).toMatchObject({ status: 1, stdout: expect.stringContaining('-Version one.\n+Version two.') });
+    expect(world.read(ONE)).toContain('Version one.');
+    expect(await world.skillet('update -y')).toMatchObject({ status: 0, stderr: '' });
+    expect(readdirSync(join(world.project, '.agents/skills/one'))).toEqual(['SKILL.md']);
+    expect(world.lock).toMatchObject({ extra: 1, skills: { one: { via: 'x' } } });
+
+    write(world.project, ONE, skillText('one', 'Mine.'));
+    expect((await world.skillet('update -y')).stdout).toBe('1 skill is up to date.\n');
+    world.repositories.commit({ 'skills/one/SKILL.md': skillText('one', 'Version three.') });
+    expect(await world.skillet('update -y')).toMatchObject({
+      status: 1,
+      stderr: expect.stringContaining('has local edits'),
+    });
+    expect(world.read(ONE)).toContain('Mine.');
+    expect((await world.skillet('update', 'y\ny\n')).status).toBe(0);
+    expect(world.read(ONE)).toContain('Version three.');
+  });
+
+  test('is not overwritten if it is edited while the question is open', async () => {
+    const world = worldWith();
+    await world.skillet('add acme/skills -y');
+    world.repositories.commit({ 'skills/one/SKILL.md': skillText('one', 'Version two.') });
+    const { child, output, done } = world.start(process.execPath, [CLI, 'update']);
+    await expect.poll(() => output.stdout).toContain('[y/N]');
+    write(world.project, ONE, 'Mine');
+    child.stdin.end('y\n');
+    expect([(await done).stderr, world.read(ONE)]).toEqual([expect.stringContaining('has changed since'), 'Mine']);
+  });
+
+  test('is restored in its locked version, and removed with its links', async () => {
+    const world = worldWith();
+    await world.skillet('add acme/skills -y');
+    const before = world.read('skills-lock.json');
+    for (const name of ['.agents', '.claude']) rmSync(join(world.project, name), { recursive: true });
+    world.repositories.commit({ 'skills/one/SKILL.md': skillText('one', 'Version two.') });
+    expect((await world.skillet('restore -y')).status).toBe(0);
+    expect([world.read('.claude/skills/one/SKILL.md'), world.read('skills-lock.json')]).toEqual([
+      skillText('one'),
+      before,
+    ]);
+
+    write(world.project, '.qwen/skills/one/SKILL.md', 'Another skill of that name');
+    expect((await world.skillet('remove one', 'y\n')).status).toBe(0);
+    const left = ['.agents', '.claude', '.qwen'].map((name) => readdirSync(join(world.project, name, 'skills')));
+    expect([left, world.lock.skills]).toEqual([[[], [], ['one']], {}]);
+  });
+
+  test("is restored from a folder outside the project only by name, and a lock file's other entries cannot leave it", async () => {
+    const world = new InstallWorld();
+    write(world.folder, 'source/one/SKILL.md', skillText('one'));
+    const local = { source: '../source', sourceType: 'local' };
+    write(world.project, 'skills-lock.json', JSON.stringify({ version: 1, skills: { one: local, '../one': local } }));
+    const { stderr } = await world.skillet('restore -y');
+    expect(stderr).toMatch(/one was skipped.*outside the project[^]*\.\.\/one cannot be restored.*is a path/);
+    expect(world.leftovers).toEqual(['skills-lock.json']);
+    await world.skillet('restore one -y');
+    expect(world.read(ONE)).toBe(skillText('one'));
+  });
+});
+
+test('a library that is a git URL is fetched once in a trusted workspace, and changes only on request', async () => {
+  const world = worldWith();
+  const url = pathToFileURL(world.repositories.folder()).href;
+  const host = new Host(world.folder);
+  const names = () => host.core.skills.folders.skills.map(({ name }) => name);
+  const folder = host.core.gitLibraries.folderOf(url);
+  host.settings.skillFolders = [url, `${url}#missing`];
+  host.isTrusted = false;
+  await host.core.refresh();
+  expect(existsSync(folder)).toBe(false);
+  host.isTrusted = true;
+  await host.core.refresh();
+  expect(names()).toEqual(['one']);
+  expect([...host.core.gitLibraries.states.values()]).toEqual([
+    { isFetching: false, message: expect.stringContaining('has no branch, tag or commit "missing"') },
+  ]);
+
+  world.repositories.commit({ 'skills/two/SKILL.md': skillText('two') });
+  host.settings.skillFolders = [url];
+  await host.core.refresh();
+  expect(readdirSync(join(folder, 'skills'))).toEqual(['one']);
+  const job = { env: world.env, signal: new AbortController().signal, log: () => {} };
+  const plan = () => Downloads.during(job, (downloads) => planLibraryUpdate(url, folder, downloads));
+  const change = await plan();
+  expect(change.isEdited).toBe(false);
+  await applyLibraryChange(change, job);
+  await expect.poll(names).toEqual(['one', 'two']);
+
+  write(folder, 'skills/one/SKILL.md', 'Mine');
+  expect(await plan()).toBeUndefined();
+  world.repositories.commit({ 'README.md': 'New' });
+  expect((await plan()).isEdited).toBe(true);
+});
+
+test('a search lists only results in a repository, the most installed first, and names a failure', async () => {
+  const url = await serve((request, response) => {
+    if (request.url !== '/search?q=a+%26+b&limit=20') return response.writeHead(503).end();
+    const skills = [
+      ['few', 'a/b', 1],
+      ['folder', '../x', 9],
+      ['many', 'a/c', 5],
+    ];
+    response.end(JSON.stringify({ skills: skills.map(([name, source, installs]) => ({ name, source, installs })) }));
+  });
+  const search = (query) => searchSkills(`${url}/search`, query, new AbortController().signal);
+  expect((await search('a & b')).map(({ source }) => source.skill)).toEqual(['many', 'few']);
+  await expect(search('other')).rejects.toThrow('responded with 503');
+});
