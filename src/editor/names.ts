@@ -60,6 +60,11 @@ const SKILL_COMMANDS = [
   'newSkill',
   'trySkill',
   'shareSkill',
+  'installSkill',
+  'updateSkills',
+  'updateSkill',
+  'restoreSkills',
+  'removeSkill',
 ] as const;
 
 const REVIEW_COMMANDS = [

@@ -6,6 +6,7 @@ import type { Host } from '../../host/host';
 import { addToCurrentChat } from '../chat/attachments';
 import { openSkill } from '../chat/open';
 import type { Views } from '../chat/views';
+import type { InstallTask } from '../install/commands';
 import type { SkillHandlers } from '../names';
 import { showInfo } from '../ports/notifications';
 import { openLocalFile } from '../ports/open-file';
@@ -39,8 +40,16 @@ function withSkillFile(run: (uri: vscode.Uri) => Promise<void>): (argument: unkn
 }
 
 export function createSkillCommands(views: Views, host: Host, fixes: SkillFixes): SkillHandlers {
+  const run = async (task: InstallTask, row?: unknown): Promise<void> =>
+    (await import('../install/commands')).runInstallTask(task, (row ?? {}) as RowTarget, host, views);
   return {
-    refreshSkills: () => host.skills.rescan(),
+    installSkill: () => run('install'),
+    updateSkills: () => run('update'),
+    updateSkill: withNode((row) => run('update', row)),
+    restoreSkills: (row) => run('restore', row),
+    removeSkill: (row) => run('remove', row),
+    // Refreshing the host tries again to fetch a library that has no copy yet.
+    refreshSkills: () => Promise.all([host.skills.rescan(), host.refresh()]),
     openSkill: withNode(({ localPath, skill }) =>
       localPath ? openLocalFile(localPath) : skill && openSkill(views.current.state, chipFor(skill)),
     ),
