@@ -65,6 +65,9 @@ const SKILL_COMMANDS = [
   'updateSkill',
   'restoreSkills',
   'removeSkill',
+  'chooseMcpSkillServers',
+  'loadMcpSkill',
+  'forgetMcpSkillApprovals',
 ] as const;
 
 const REVIEW_COMMANDS = [

@@ -128,7 +128,7 @@ export async function createSkillet(
       chatCommands.startAfterTrust();
     }),
     vscode.workspace.onDidChangeConfiguration((change) => {
-      const keys = ['sendSkillsAsInstructions', 'skillFolders', 'agents'];
+      const keys = ['sendSkillsAsInstructions', 'skillFolders', 'agents', 'mcpServers', 'mcpSkillServers'];
       if (keys.some((key) => change.affectsConfiguration(`skillet.${key}`))) refresh();
     }),
   );
@@ -146,7 +146,7 @@ export async function createSkillet(
       ...compare.commands,
       ...createChatCommands(host, views, chatCommands, requestDiffs, channel),
       ...createAgentCommands({ context, host, views, chatCommands, secrets }),
-      ...createSkillCommands(views, host, fixes),
+      ...createSkillCommands(views, host, fixes, virtualDocuments),
       ...reviewController.commands,
       ...new WorktreeCommands(host, views).commands,
     },

@@ -12,7 +12,7 @@ export type Act =
   | { shell: string }
   | { write: string; text: string }
   | { edit: string; from: string; to: string }
-  | { use: string }
+  | { use: string; server?: string; input?: object }
   | { skill: string; path: string }
   | { steps: string[] }
   | { plan: string }
@@ -44,14 +44,14 @@ function toolCall(act, tools, request) {
     call(SHELL_TOOLS, { command: line, cmd: line, description: why, is_background: false, ...more });
   if (act?.use) {
     // Some agents show the model an MCP tool only after it has searched for it.
-    const name = `mcp__editor__${act.use}`;
+    const name = `mcp__${act.server ?? 'editor'}__${act.use}`;
     const direct = call(
       tools.map((tool) => tool.name).filter((offered) => offered.endsWith(act.use)),
-      {},
+      act.input ?? {},
     );
     act.isPreparing = !direct && !act.isPreparing;
     if (act.isPreparing) return call(['ToolSearch', 'tool_search'], { query: `select:${name}` });
-    return direct ?? call(['tool_call'], { name, arguments: {} });
+    return direct ?? call(['tool_call'], { name, arguments: act.input ?? {} });
   }
   if (act?.skill) {
     const { skill, path } = act;

@@ -159,7 +159,7 @@ export const claude: AgentProfile = {
     refresh: 'new chat',
     cachesText: 'session',
     reloadMs: 5000,
-    syntax: { ...SLASH_COMMANDS, media: 'before', replay: { resources: CONTEXT_TAGS } },
+    syntax: { ...SLASH_COMMANDS, media: 'before', expandsMentions: true, replay: { resources: CONTEXT_TAGS } },
   },
   ...CLAUDE_TOOLS,
 };

@@ -85,6 +85,7 @@ export interface SkillSource {
 export interface Distrust {
   /** What else the agent refuses, besides the project's skills. Completes "It…". */
   otherEffects?: string;
+  skipsMcpServers?: boolean;
   /** The setting that trusts the folder, or the environment variable that prevents that. */
   cause: Setting | { variable: string };
 }

@@ -60,5 +60,5 @@ export async function distrustIn(context: DiscoveryContext, file: string): Promi
   }
   if (winner.level !== 'DO_NOT_TRUST') return undefined;
   const edit = { keys: [winner.isExact ? winner.path : cwd], value: 'TRUST_FOLDER' };
-  return { otherEffects: UNTRUSTED_EFFECTS, cause: { file, edit } };
+  return { otherEffects: UNTRUSTED_EFFECTS, skipsMcpServers: true, cause: { file, edit } };
 }

@@ -24,7 +24,7 @@ async function distrustOf(
   const variable =
     (env.GEMINI_RESTRICTED_MODE === 'true' && 'GEMINI_RESTRICTED_MODE') ||
     (env.GEMINI_CLI_TRUST_WORKSPACE === 'false' && 'GEMINI_CLI_TRUST_WORKSPACE');
-  if (variable) return { otherEffects: UNTRUSTED_EFFECTS, cause: { variable } };
+  if (variable) return { otherEffects: UNTRUSTED_EFFECTS, skipsMcpServers: true, cause: { variable } };
   const isCheckOff =
     env.GEMINI_CLI_TRUST_WORKSPACE === 'true' ||
     args.includes('--skip-trust') ||

@@ -46,6 +46,8 @@ export interface SkillSyntax {
   media: 'before' | 'after' | 'nowhere' | 'untested';
   /** Text that starts a shell command which the agent runs if it is in a command's arguments. Starts with punctuation. */
   shellPrefix?: string;
+  /** The agent gives the model any file that is named after an `@` in the prompt's text, without asking. */
+  expandsMentions?: boolean;
   /** The agent collapses whitespace in a command's arguments, which breaks code and lists. */
   flattensArguments?: boolean;
   /** The agent pastes an embedded resource into the user's text without delimiters, so it is sent as a section. */

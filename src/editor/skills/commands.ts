@@ -1,6 +1,7 @@
 import * as vscode from 'vscode';
 import { chipFor } from '../../core/skills/catalog';
 import { isSkillFileName } from '../../core/skills/disk-skill';
+import { isMcpChip } from '../../core/skills/mcp-skill';
 import { getString } from '../../core/values';
 import type { Host } from '../../host/host';
 import { addToCurrentChat } from '../chat/attachments';
@@ -10,6 +11,8 @@ import type { InstallTask } from '../install/commands';
 import type { SkillHandlers } from '../names';
 import { showInfo } from '../ports/notifications';
 import { openLocalFile } from '../ports/open-file';
+import type { VirtualDocuments } from '../ports/virtual-documents';
+import { chooseMcpSkillServers, forgetMcpSkillApprovals, loadMcpSkill, openMcpSkill } from './mcp-skills';
 import { newSkill } from './new-skill';
 import { shareSkill } from './share-skill';
 import type { SkillFixes } from './skill-fixes';
@@ -39,7 +42,12 @@ function withSkillFile(run: (uri: vscode.Uri) => Promise<void>): (argument: unkn
   };
 }
 
-export function createSkillCommands(views: Views, host: Host, fixes: SkillFixes): SkillHandlers {
+export function createSkillCommands(
+  views: Views,
+  host: Host,
+  fixes: SkillFixes,
+  documents: VirtualDocuments,
+): SkillHandlers {
   const run = async (task: InstallTask, row?: unknown): Promise<void> =>
     (await import('../install/commands')).runInstallTask(task, (row ?? {}) as RowTarget, host, views);
   return {
@@ -50,15 +58,20 @@ export function createSkillCommands(views: Views, host: Host, fixes: SkillFixes)
     removeSkill: (row) => run('remove', row),
     // Refreshing the host tries again to fetch a library that has no copy yet.
     refreshSkills: () => Promise.all([host.skills.rescan(), host.refresh()]),
-    openSkill: withNode(({ localPath, skill }) =>
-      localPath ? openLocalFile(localPath) : skill && openSkill(views.current.state, chipFor(skill)),
-    ),
+    openSkill: withNode(({ localPath, skill }) => {
+      const chip = skill && chipFor(skill);
+      if (chip && isMcpChip(chip)) return openMcpSkill(views.current, chip, documents);
+      return localPath ? openLocalFile(localPath) : chip && openSkill(views.current.state, chip);
+    }),
     insertSkill: withNode(({ skill }) => skill && addToCurrentChat(views, [chipFor(skill)])),
     revealSkill: withNode(({ localPath }) => localPath && reveal(localPath)),
     fixSkill: withNode(
       ({ fix, localPath, agentId }) =>
         fix && localPath && agentId && fixes.apply(fix, localPath, agentId, views.current),
     ),
+    chooseMcpSkillServers: () => chooseMcpSkillServers(views, host),
+    loadMcpSkill: () => loadMcpSkill(views, host),
+    forgetMcpSkillApprovals: () => forgetMcpSkillApprovals(host),
     newSkill: () => newSkill(views, host),
     trySkill: withSkillFile((uri) => trySkill(uri, views, host)),
     shareSkill: withSkillFile(async ({ fsPath }) =>

@@ -43,8 +43,6 @@ function idOf(version: McpSkillVersion): string {
 
 /** Loads a chat's skills from MCP servers, with the user's approval, and reads their files through the manifests. */
 export class ChatMcpSkills {
-  /** Set when a session opens. */
-  fileAccess: SkillFileAccess = { via: 'none', reason: 'the agent is not running' };
   /** The versions that the user is being asked about, by `skillId`. */
   private readonly inQuestion = new Map<string, McpSkillVersion>();
   /** By message and manifest. A steer that misses its turn is prepared again, and must not ask again. */
@@ -54,6 +52,7 @@ export class ChatMcpSkills {
     private readonly model: ChatModel,
     private readonly connections: SkillConnections,
     private readonly requests: PendingRequests,
+    private readonly fileAccess: () => SkillFileAccess,
   ) {}
 
   /**
@@ -185,7 +184,7 @@ export class ChatMcpSkills {
   }
 
   private unreachableFiles({ entry }: McpSkillVersion): string | undefined {
-    const { fileAccess } = this;
+    const fileAccess = this.fileAccess();
     return fileAccess.via === 'none' && supportingPaths(entry).length > 0
       ? `The agent gets only its SKILL.md and cannot read its other files, because ${fileAccess.reason}.`
       : undefined;
@@ -194,7 +193,7 @@ export class ChatMcpSkills {
   /** Without the frontmatter, so that no agent acts on `allowed-tools` or hooks in it. */
   private async instructions(version: McpSkillVersion): Promise<string> {
     const { body } = await (await this.connectionOf(version)).read(version.entry);
-    return [describeFileAccess(version, this.fileAccess), body?.trim()].filter(Boolean).join('\n\n');
+    return [describeFileAccess(version, this.fileAccess()), body?.trim()].filter(Boolean).join('\n\n');
   }
 
   private retain(version: McpSkillVersion): void {

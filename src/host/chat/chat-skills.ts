@@ -13,6 +13,7 @@ import { NO_SKILLS, type AgentSkills } from '../../core/skills/predict';
 import type { SkillContext } from '../../core/skills/status';
 import { usedSkill } from '../../core/skills/used-skill';
 import type { SkillConnections } from '../mcp/skill-connections';
+import type { SkillFileAccess } from '../mcp/skill-file-access';
 import type { SkillIndex, SkillLease } from '../skills/skill-index';
 import { McpSkillList } from './mcp-skill-list';
 import type { ChatModel } from './model';
@@ -95,6 +96,13 @@ export class ChatSkills {
   /** Why the agent would not trust the chat's folder if it started now. */
   get distrust(): Distrust | undefined {
     return this.onDisk.discovery.distrust;
+  }
+
+  /** How the agent reads the supporting files of a skill from an MCP server. */
+  get skillFiles(): SkillFileAccess {
+    const access = this.session?.setup.skillFiles ?? { via: 'none', reason: 'it is not running' };
+    const isSkipped = access.via === 'tool' && this.whenAskedForTrust?.discovery.distrust?.skipsMcpServers;
+    return isSkipped ? { via: 'none', reason: 'it starts no MCP server until it trusts this folder' } : access;
   }
 
   sessionOpening(info: AgentInfo, setup: SessionSetup, signal: AbortSignal): void {
@@ -195,7 +203,7 @@ export class ChatSkills {
     if (JSON.stringify(catalog) !== JSON.stringify(fields.catalog)) this.model.set({ catalog });
     if (skills !== NO_SKILLS) session.lease.tracked.include(unreadFolders(catalog));
     this.awaitReload(session, skills);
-    const whenAsked = profile.skills.cachesSettings ? history.process : history.session;
+    const whenAsked = this.whenAskedForTrust;
     const isShown = !this.isDistrustDismissed && filesystem.shared && whenAsked;
     const distrustMessage = isShown ? describeDistrust(whenAsked, skills) : undefined;
     if (distrustMessage !== fields.distrustMessage) this.model.set({ distrustMessage });
@@ -203,6 +211,10 @@ export class ChatSkills {
 
   private get onDisk(): AgentSkills {
     return this.session?.lease.tracked.current ?? NO_SKILLS;
+  }
+
+  private get whenAskedForTrust(): AgentSkills | undefined {
+    return this.session?.history[this.profile.skills.cachesSettings ? 'process' : 'session'];
   }
 
   private get roots(): ChatRoots {

@@ -81,7 +81,7 @@ export class Chat {
       dependencies.audit.record({ agent: model.fields.agentId, chat: this.id }, event, (text) => this.mask(text));
     const requests = new PendingRequests(model, audit);
     const skills = new ChatSkills(model, dependencies.skills);
-    const mcpSkills = new ChatMcpSkills(model, dependencies.skills.mcp, requests);
+    const mcpSkills = new ChatMcpSkills(model, dependencies.skills.mcp, requests, () => skills.skillFiles);
     const turn = new TurnRunner(
       model,
       {
@@ -109,7 +109,6 @@ export class Chat {
         createHandler(info, setup, signal) {
           const [{ profile }, { roots }] = [info, setup];
           skills.sessionOpening(info, setup, signal);
-          mcpSkills.fileAccess = setup.skillFiles;
           const files = new EditorFiles(model, { profile, roots, documents, requests, review, audit });
           const onToolLocation = (location: ToolLocation): void => toolLocations.emit(location);
           return new SessionUpdateHandler(model, {
