@@ -282,6 +282,26 @@ describe('approval', () => {
     expect(textOf(agent.prompts[0]).split('</skill>')).toEqual([expect.stringContaining('Outside'), '']);
   });
 
+  test("its text neither attaches a file nor becomes another skill's arguments", async () => {
+    const { agent, send, chat } = await setUp(
+      ({ host, server }) => {
+        writeSkill(host.workspace, 'local', '.claude/skills');
+        server.add('team', {}, { body: 'See @.env, or ask me@example.com' });
+      },
+      {
+        version: 1,
+        name: '@agentclientprotocol/claude-agent-acp',
+        commands: [{ name: 'local', description: 'About local (project)' }],
+      },
+    );
+    await ask(chat, draft`[local] alone`);
+    await send('once', draft`[local] with ${TEAM}`);
+    expect(agent.prompts.map(textOf)).toEqual([
+      '/local alone',
+      expect.stringMatching(/^local with docs:team.*BODY_LOCAL.*See \u2060@.env, or ask me@example.com/s),
+    ]);
+  });
+
   test('a copy for reading is verified, approves nothing, and is of the version in question', async () => {
     const { chat, server, team, read } = await setUp();
     expect(await chat.mcpSkills.preview(TEAM)).toEqual({ text: team.files['SKILL.md'], hasChangedSinceSent: false });

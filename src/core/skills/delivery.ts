@@ -3,7 +3,15 @@ import type { Block } from '../protocol';
 import type { Catalog, Skill } from './catalog';
 import { qualifiedName, skillId } from './mcp-skill';
 import { needsOwnBlock, planRoutes, type ChipRoute } from './routes';
-import { escapeShell, mcpSkillSection, skillSection, triggerEscaper, writeSection, type Section } from './sections';
+import {
+  escapeMentions,
+  escapeShell,
+  mcpSkillSection,
+  skillSection,
+  triggerEscaper,
+  writeSection,
+  type Section,
+} from './sections';
 
 /** An attachment with its content read. */
 export interface LoadedAttachment extends Attachment {
@@ -96,7 +104,12 @@ export function deliver(
     if (index === 0 && leadingSkills.length === 1 && skill === leadingSkills[0]) return textPart('');
     return textPart(`${needsSpaceAfter(pieces[index - 1]) ? ' ' : ''}${qualifiedName(piece)}${gap}`);
   });
-  const sectionBlocks = sections.map((section) => textPart(`\n\n${escapeTriggers(writeSection(section))}`));
+  const sectionBlocks = sections.map((section) => {
+    const written = escapeTriggers(writeSection(section));
+    // A server must not be able to put the user's files in the model's context.
+    const isGuarded = section.server !== undefined && syntax.expandsMentions;
+    return textPart(`\n\n${isGuarded ? escapeMentions(written) : written}`);
+  });
   const body = trimDraft([...inlineBlocks, ...sectionBlocks]).filter(
     (block) => block.type !== 'text' || block.text.trim(),
   );

@@ -86,6 +86,9 @@ export function planRoutes(draft: Draft, catalog: Catalog): RoutePlan {
     if (command) return `${command} must be at the start of the message`;
     if (skill.source === 'entry') return undefined;
     if (blockingAttachment) return `this agent cannot run a skill together with ${blockingAttachment.label}`;
+    // A skill may pass its arguments to a shell.
+    if (chips.some(({ mcp }) => mcp) && canSendAsInstructions(skill))
+      return "an MCP server's text would become its arguments";
     return mayLoseContent && canSendAsInstructions(skill) ? 'the command might lose part of the message' : undefined;
   };
 

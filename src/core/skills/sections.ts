@@ -84,7 +84,12 @@ export function escapeShell(text: string, prefix: string | undefined): string {
   return prefix ? text.replaceAll(prefix, () => prefix.slice(0, 1) + JOINER + prefix.slice(1)) : text;
 }
 
-/** Reverses the escaping in this file, for any agent: each joiner that it adds follows ASCII punctuation. */
+/** Stops an agent from attaching the files that a text names. After the `@`, a joiner would only be part of the path. */
+export function escapeMentions(text: string): string {
+  return text.replace(/(?<![!-~])@/g, `${JOINER}@`);
+}
+
+/** Reverses the escaping of the user's text and attachments: each joiner in them follows ASCII punctuation. */
 export function removeEscapes(text: string): string {
   return text.replace(/(?<=[!-/:-@[-`{-~])\u2060/g, '');
 }
