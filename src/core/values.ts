@@ -32,6 +32,15 @@ export function getEntries(value: unknown, ...keys: readonly string[]): [string,
   return isRecord(found) ? Object.entries(found) : [];
 }
 
+/** Undefined if the text is not JSON. */
+export function parseJson(text: string): unknown {
+  try {
+    return JSON.parse(text);
+  } catch {
+    return undefined;
+  }
+}
+
 export function escapeRegExp(text: string): string {
   return text.replace(/[\\^$.*+?()[\]{}|/]/g, '\\$&');
 }

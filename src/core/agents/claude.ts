@@ -17,6 +17,7 @@ import {
   type SkillSource,
   type SourceFile,
 } from './discovery';
+import type { Hiding, HidingRequest } from './hiding';
 import type { AgentProfile } from './profile';
 
 const MANIFEST = '.claude-plugin/plugin.json';
@@ -74,7 +75,8 @@ async function installedPlugins(
     const root = inPlace ? joinPath(context.cwd, location, inPlace) : getString(install, 'installPath');
     if (!listing || !root) continue;
     const disabledBy = value ? undefined : { file, edit: { keys: ['enabledPlugins', id], value: true } };
-    for (const source of await pluginSources(context, root, listing)) sources.push({ ...source, disabledBy });
+    for (const source of await pluginSources(context, root, listing))
+      sources.push({ ...source, pluginId: id, disabledBy });
   }
   return sources;
 }
@@ -117,6 +119,20 @@ async function discover(context: DiscoveryContext): Promise<Discovery> {
   };
 }
 
+/** A user's skill wins over a project's, and an override applies to both, so the test's copy gets another folder. */
+function hide({ name, copies }: HidingRequest): Hiding {
+  const skillOverrides = Object.fromEntries(
+    copies.filter(({ source }) => !source.plugin).map((copy) => [idOf(copy), 'off']),
+  );
+  const enabledPlugins = Object.fromEntries(
+    copies.flatMap(({ source }) => (source.pluginId ? [[source.pluginId, false]] : [])),
+  );
+  return {
+    files: { '.claude/settings.local.json': { skillOverrides, enabledPlugins } },
+    entry: name in skillOverrides ? `${name}-skill` : undefined,
+  };
+}
+
 export const claude: AgentProfile = {
   ...DEFAULT_PROFILE,
   title: 'Claude',
@@ -142,6 +158,7 @@ export const claude: AgentProfile = {
     folders: skillsIn(['.claude']),
     additionalRootFolders: ['.claude/skills'],
     discover,
+    hide,
     loading: {
       depth: [1, 1],
       readsDotFolders: true,

@@ -1,6 +1,6 @@
 import { joinPath } from '../paths';
 import { entryName } from '../skills/disk-skill';
-import { getArray, getEntries, getPath, getString, getStrings } from '../values';
+import { getArray, getEntries, getPath, getString, getStrings, isRecord, parseJson } from '../values';
 import { CODEX_TOOLS } from './codex-tools';
 import { CONTEXT_TAGS, DEFAULT_PROFILE, JETBRAINS_PATH, skillsIn, SLASH_COMMANDS } from './default';
 import {
@@ -15,6 +15,7 @@ import {
   type SettingsFile,
   type SkillSource,
 } from './discovery';
+import type { Hiding, HidingRequest } from './hiding';
 import type { AgentProfile } from './profile';
 
 const MANIFESTS = [
@@ -53,6 +54,23 @@ async function pluginSources(
   return sources;
 }
 
+/** The adapter lays this over the user's settings. */
+function sessionConfig({ env }: Pick<DiscoveryContext, 'env'>): Record<string, unknown> {
+  const config = parseJson(env.CODEX_CONFIG ?? '');
+  return isRecord(config) ? config : {};
+}
+
+/** A project's settings cannot turn a skill off. */
+function hide(request: HidingRequest): Hiding {
+  const own = sessionConfig(request);
+  const config = [
+    ...(getArray(own, 'skills', 'config') ?? []),
+    ...request.copies.map(({ skill }) => ({ path: skill.realPath, enabled: false })),
+  ];
+  const skills = { ...Object.fromEntries(getEntries(own, 'skills')), config };
+  return { env: { CODEX_CONFIG: JSON.stringify({ ...own, skills }) } };
+}
+
 async function discover(context: DiscoveryContext): Promise<Discovery> {
   const config = movablePath(context, 'CODEX_HOME', '.codex');
   const file = joinPath(config, 'config.toml');
@@ -60,11 +78,13 @@ async function discover(context: DiscoveryContext): Promise<Discovery> {
   const markers = getArray(values, 'project_root_markers') && getStrings(values, 'project_root_markers');
   const projects = (await foldersUpToRoot(context, markers)) ?? [context.cwd];
   const switches = await Promise.all(
-    (getArray(values, 'skills', 'config') ?? []).map(async (entry) => {
-      const path = getString(entry, 'path');
-      const realPath = path && (await context.realPath(resolvePath(context, config, path)));
-      return { name: getString(entry, 'name'), realPath, isOff: getPath(entry, 'enabled') === false };
-    }),
+    [values, sessionConfig(context)]
+      .flatMap((layer) => getArray(layer, 'skills', 'config') ?? [])
+      .map(async (entry) => {
+        const path = getString(entry, 'path');
+        const realPath = path && (await context.realPath(resolvePath(context, config, path)));
+        return { name: getString(entry, 'name'), realPath, isOff: getPath(entry, 'enabled') === false };
+      }),
   );
   const areBundledOff = getPath(values, 'skills', 'bundled', 'enabled') === false;
   return {
@@ -103,6 +123,7 @@ export const codex: AgentProfile = {
     folders: skillsIn(['.agents', '.codex']),
     additionalRootFolders: ['.agents/skills'],
     discover,
+    hide,
     loading: {
       depth: [0, 6],
       readsInsideSkills: true,

@@ -15,6 +15,7 @@ import {
   type SkillSource,
   type SourceFile,
 } from './discovery';
+import { hideBehindPlaceholder } from './hiding';
 import type { AgentProfile } from './profile';
 
 const FOLDERS = skillsIn(['.github', '.agents', '.claude'], ['.copilot', '.agents']);
@@ -118,6 +119,7 @@ export const copilot: AgentProfile = {
     markers: { hint: 'instructions for the skill' },
     folders: FOLDERS,
     discover,
+    hide: hideBehindPlaceholder,
     loading: {
       depth: ANY_DEPTH,
       requires: ['frontmatter', 'strict YAML'],

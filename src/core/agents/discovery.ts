@@ -74,6 +74,8 @@ export interface SkillSource {
   path: string;
   /** The name of the plugin, extension or package that it belongs to. */
   plugin?: string;
+  /** How the agent's settings refer to that plugin. */
+  pluginId?: string;
   /** Only this file in the folder counts. */
   file?: string;
   needsTrust?: boolean;

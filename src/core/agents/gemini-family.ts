@@ -9,6 +9,7 @@ import {
   type SettingsFile,
   type SkillSource,
 } from './discovery';
+import type { Hiding, HidingRequest } from './hiding';
 
 export const UNTRUSTED_EFFECTS = 'starts no MCP servers, and refuses the modes that skip approval';
 
@@ -61,4 +62,9 @@ export async function distrustIn(context: DiscoveryContext, file: string): Promi
   if (winner.level !== 'DO_NOT_TRUST') return undefined;
   const edit = { keys: [winner.isExact ? winner.path : cwd], value: 'TRUST_FOLDER' };
   return { otherEffects: UNTRUSTED_EFFECTS, skipsMcpServers: true, cause: { file, edit } };
+}
+
+/** A project's skill wins over the user's, so only a baseline needs the setting. */
+export function hideInSettings(folder: string, { name, hasSkill }: HidingRequest): Hiding {
+  return hasSkill ? {} : { files: { [`${folder}/settings.json`]: { skills: { disabled: [name] } } } };
 }

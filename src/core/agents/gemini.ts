@@ -10,7 +10,7 @@ import {
   type DiscoveryContext,
   type Distrust,
 } from './discovery';
-import { distrustIn, extensionSources, listedAsDisabled, UNTRUSTED_EFFECTS } from './gemini-family';
+import { distrustIn, extensionSources, hideInSettings, listedAsDisabled, UNTRUSTED_EFFECTS } from './gemini-family';
 import type { AgentProfile } from './profile';
 
 const FOLDERS = skillsIn(['.agents', '.gemini']);
@@ -75,6 +75,8 @@ export const gemini: AgentProfile = {
     markers: { complete: true, listsNone: true },
     folders: FOLDERS,
     discover,
+    hide: (request) => hideInSettings('.gemini', request),
+    trustVariables: { GEMINI_CLI_TRUST_WORKSPACE: 'true' },
     loading: {
       depth: [0, 1],
       requires: ['frontmatter', 'name', 'description'],

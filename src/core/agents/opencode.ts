@@ -86,6 +86,8 @@ export const opencode: AgentProfile = {
     markers: { sameDescription: true },
     folders: skillsIn(['.opencode', '.agents', '.claude'], ['.config/opencode', '.agents', '.claude']),
     discover,
+    // Nothing turns off one of two skills with the same name, so this turns off the folders that it shares with others.
+    hide: () => ({ env: { OPENCODE_DISABLE_EXTERNAL_SKILLS: '1' } }),
     loading: {
       depth: ANY_DEPTH,
       readsInsideSkills: true,

@@ -15,6 +15,7 @@ import {
   type SkillSource,
   type SourceFile,
 } from './discovery';
+import { hideBehindPlaceholder } from './hiding';
 import type { AgentProfile } from './profile';
 
 const OWN_FOLDER = { looseDepth: [0, 0] } as const;
@@ -141,6 +142,7 @@ export const pi: AgentProfile = {
     markers: { prefixes: ['skill:'], complete: true },
     folders: skillsIn(['.pi', '.agents'], ['.pi/agent', '.agents']),
     discover,
+    hide: hideBehindPlaceholder,
     loading: {
       depth: ANY_DEPTH,
       requires: ['frontmatter', 'description', 'strict YAML'],

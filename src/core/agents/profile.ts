@@ -1,6 +1,7 @@
 import type { RateLimit, Todo } from '../chat/state';
 import type { Block } from '../protocol';
 import type { Discovery, DiscoveryContext, LoadRules } from './discovery';
+import type { Hiding, HidingRequest } from './hiding';
 
 /** How an agent without `skill` entries marks a command as a skill. Any one marker is enough. */
 export interface SkillMarkers {
@@ -74,6 +75,10 @@ export interface SkillSupport {
   /** Finds every folder that it reads, and what its settings turn off. */
   discover(context: DiscoveryContext): Promise<Discovery>;
   loading: LoadRules;
+  /** Called for a test if the user has the skill installed. The test then checks the result with `discover`. */
+  hide?(request: HidingRequest): Hiding;
+  /** The variables that make one process trust its folder. Without them, a test adds the folder to its settings. */
+  trustVariables?: Record<string, string>;
   /** The files that make a folder a plugin whose name qualifies its skills' names. */
   pluginManifests?: readonly string[];
   /** Matches the names that its syntax can invoke. No syntax can invoke one with whitespace. */

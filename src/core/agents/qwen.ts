@@ -11,7 +11,7 @@ import {
   type Discovery,
   type DiscoveryContext,
 } from './discovery';
-import { distrustIn, extensionSources, listedAsDisabled } from './gemini-family';
+import { distrustIn, extensionSources, hideInSettings, listedAsDisabled } from './gemini-family';
 import type { AgentProfile } from './profile';
 
 const FOLDERS = skillsIn(['.qwen', '.agents']);
@@ -75,6 +75,7 @@ export const qwen: AgentProfile = {
     markers: { details: 'availableSkillDetails', complete: true },
     folders: FOLDERS,
     discover,
+    hide: (request) => hideInSettings('.qwen', request),
     loading: {
       depth: [1, 1],
       readsDotFolders: true,

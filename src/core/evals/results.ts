@@ -90,6 +90,8 @@ export interface RunFiles {
   before?: string;
   after?: string;
   changes: FileChange[];
+  /** How many more files changed than were saved. */
+  omitted?: number;
 }
 
 export interface FileChange {

@@ -1,0 +1,171 @@
+// One run of a trigger query or a case, up to its grading.
+import { mkdir, writeFile } from 'node:fs/promises';
+import { dirname, join } from 'node:path';
+import { textPart, type Draft } from '../../core/chat/draft';
+import type { PermissionRequest, ToolRow } from '../../core/chat/state';
+import { isInProgress } from '../../core/chat/work';
+import type { TestCase, TriggerQuery } from '../../core/evals/files';
+import type { RunOutput } from '../../core/evals/grading';
+import type { RunResult, TestOptions } from '../../core/evals/results';
+import { choosesSkill, folderNamedIn, folderUsedBy, onlyLoadsSkill, requestKind } from '../../core/evals/tool-calls';
+import { segmentsBelow } from '../../core/paths';
+import { SkillStatuses } from '../../core/skills/status';
+import { escapeRegExp } from '../../core/values';
+import type { Chat } from '../chat/chat';
+import { runCheck } from '../compare/run-check';
+import { isUtf8Text } from '../skills/read-skill';
+import { cannotHide, withPreparedRun, type PreparedRun, type SkillUnderTest } from './prepare-run';
+import { findChanges, readInputs, sideOf, writeFiles, type Files } from './run-folder';
+import type { TestAgent, TestContext } from './test-agent';
+import { runSession, type SessionRequest, type SessionResult } from './test-session';
+
+export interface RunSetup {
+  skill: SkillUnderTest;
+  agent: TestAgent;
+  options: TestOptions;
+  /** Where the run's results go. */
+  folder: string;
+  context: TestContext;
+  signal: AbortSignal;
+}
+
+export interface Attempt extends Pick<RunResult, 'rejected' | 'durationMs' | 'tokens' | 'model' | 'files' | 'check'> {
+  error?: Error;
+}
+
+export interface QueryAttempt extends Attempt {
+  /** Whether a tool call chose the skill. */
+  wasSeen: boolean;
+  /** Why that says nothing about the description. */
+  doubt?: string;
+}
+
+export interface CaseAttempt extends Attempt {
+  output: RunOutput;
+  outputFiles: Files;
+}
+
+function toolCalls({ state }: Chat): ToolRow[] {
+  return state.rows.filter((row) => row.kind === 'tool');
+}
+
+/** One that holds the run's own folder cannot be off limits. */
+function forbiddenFolders({ skill }: RunSetup, { cwd, hiddenCopies }: PreparedRun): string[] {
+  return [...skill.privateFolders, ...hiddenCopies.map(dirname)].filter((folder) => !segmentsBelow(folder, cwd));
+}
+
+/** The agent's own list also shows a copy in a place that its profile does not know of. */
+async function refuseOtherCopies(chat: Chat, name: string, run: PreparedRun): Promise<void> {
+  await chat.skillsListed;
+  const listed = chat.state.fields.catalog.skills.filter((skill) => skill.source !== 'disk' && skill.name === name);
+  const other = listed.find(({ path }) =>
+    path
+      ? !segmentsBelow(run.cwd, path) && !run.hiddenCopies.includes(path)
+      : !run.copy && run.hiddenCopies.length === 0,
+  );
+  if (other) throw cannotHide(run.agent, other.path ? dirname(other.path) : 'a place that it does not name');
+}
+
+async function converse(
+  setup: RunSetup,
+  run: PreparedRun,
+  request: Pick<SessionRequest, 'draft' | 'isEnough'>,
+): Promise<{ session: SessionResult; attempt: Attempt & Required<Pick<Attempt, 'files'>> }> {
+  const { skill, options, folder, context, signal } = setup;
+  const forbidden = forbiddenFolders(setup, run);
+  const allows = (asked: PermissionRequest, { state }: Chat): boolean => {
+    const call = asked.tool && state.rowOfKind('tool', asked.tool.id);
+    const { home } = state.fields.pathContext;
+    if (call ? folderUsedBy(call, forbidden, state) : folderNamedIn(asked.command ?? '', forbidden, home)) return false;
+    return (
+      options.allowedKinds.includes(requestKind(asked)) ||
+      Boolean(call && run.copy && onlyLoadsSkill(call, run.copy, state))
+    );
+  };
+  const beforeSending = (chat: Chat): Promise<void> => refuseOtherCopies(chat, skill.name, run);
+  const { agent, cwd } = run;
+  const session = await runSession(
+    { ...request, agent, cwd, timeoutMs: options.timeoutMs, allows, beforeSending },
+    context,
+    signal,
+  );
+  const { chat, rejected, durationMs, tokens, model } = session;
+  const transcript = join(folder, 'transcript.md');
+  await mkdir(folder, { recursive: true });
+  await writeFile(transcript, session.transcript);
+  // Most agents read any file without asking.
+  const seen = toolCalls(chat)
+    .filter(({ permission, status }) => permission !== 'rejected' && (status !== 'failed' || permission === 'allowed'))
+    .map((call) => folderUsedBy(call, forbidden, chat.state))
+    .find(Boolean);
+  const error =
+    session.error ?? (seen ? new Error(`The agent looked into ${seen}, so this run does not count.`) : undefined);
+  return { session, attempt: { error, rejected, durationMs, tokens, model, files: { transcript, changes: [] } } };
+}
+
+/** Why a turn without an activation does not show that the agent left the skill alone. */
+function doubtAbout(
+  query: string,
+  { agent, copy }: PreparedRun,
+  { chat, reply, skillContext }: SessionResult,
+): string | undefined {
+  const { skills, syntax } = chat.state.fields.catalog;
+  const invocation = skills.find(({ path }) => path === copy?.path)?.invocation;
+  const start = syntax.position === 'anywhere' ? '(?:^|\\s)' : '^\\s*';
+  if (invocation && new RegExp(`${start}${escapeRegExp(invocation)}(?![\\w-])`).test(query))
+    return `The query invokes the skill as ${invocation}, so the model does not choose it.`;
+  if (!reply.trim() && toolCalls(chat).length === 0) return 'The agent finished without a reply.';
+  const disk = copy && skillContext?.skills.predictions.get(copy.path)?.skill;
+  const status = skillContext && disk && new SkillStatuses(skillContext).of(disk);
+  return status?.isLoaded ? undefined : `${agent.title} does not list the skill, so it may not have loaded it.`;
+}
+
+export function runQuery({ query }: TriggerQuery, setup: RunSetup): Promise<QueryAttempt> {
+  const { skill, agent, context } = setup;
+  return withPreparedRun({ skill, agent, hasSkill: true, inputs: new Map() }, context, async (run) => {
+    const { copy } = run;
+    if (!copy || copy.problem) return { wasSeen: false, doubt: copy?.problem, rejected: [] };
+    const { session, attempt } = await converse(setup, run, {
+      draft: [textPart(query)],
+      isEnough: (call, { state }) => !isInProgress(call.status) && choosesSkill(call, copy, state),
+    });
+    const wasSeen = toolCalls(session.chat).some((call) => choosesSkill(call, copy, session.chat.state));
+    return wasSeen
+      ? { ...attempt, wasSeen, error: undefined }
+      : { ...attempt, wasSeen, doubt: doubtAbout(query, run, session) };
+  });
+}
+
+export async function runCase(test: TestCase, hasSkill: boolean, setup: RunSetup): Promise<CaseAttempt> {
+  const { skill, agent, options, folder, context, signal } = setup;
+  const inputs = await readInputs(skill.folder, test);
+  const text = inputs.size > 0 ? `${test.prompt}\n\nInput files: ${[...inputs.keys()].join(', ')}` : test.prompt;
+  return withPreparedRun({ skill, agent, hasSkill, inputs }, context, async (run) => {
+    const { copy, cwd } = run;
+    const draft: Draft = copy
+      ? [{ type: 'skill', name: copy.name, localPath: copy.path }, textPart(` ${text}`)]
+      : [textPart(text)];
+    const { session, attempt } = await converse(setup, run, { draft });
+    // The check command's own files are not the agent's output.
+    const { changes, omitted } = await findChanges(cwd, run.files);
+    const [before, after, outputFiles] = [join(folder, 'before'), join(folder, 'outputs'), sideOf(changes, 'after')];
+    await Promise.all([writeFiles(before, sideOf(changes, 'before')), writeFiles(after, outputFiles)]);
+    const mask = (secret: string): string => session.chat.mask(secret);
+    const check =
+      test.check && !attempt.error && !signal.aborted
+        ? await runCheck(test.check, { cwd, signal, log: context.log, timeoutMs: options.timeoutMs })
+        : undefined;
+    const files = changes.map(({ path, kind, after: bytes }) => ({
+      path,
+      kind,
+      text: bytes && isUtf8Text(bytes) ? mask(bytes.toString()) : undefined,
+    }));
+    return {
+      ...attempt,
+      check: check && { ...check, output: mask(check.output) },
+      files: { ...attempt.files, before, after, changes: changes.map(({ path, kind }) => ({ path, kind })), omitted },
+      output: { reply: session.reply, transcript: session.transcript, files },
+      outputFiles,
+    };
+  });
+}
