@@ -126,6 +126,11 @@ export async function describePrompt(turn: TurnContext, blocks: Block[], skills:
   await stream(turn, 'agent_message_chunk', paragraphs.join('\n\n'));
 }
 
+export function sendJson(turn: TurnContext, value: object): Promise<void> {
+  const content = { type: 'text', text: `\`\`\`json\n${JSON.stringify(value, undefined, 2)}\n\`\`\`` } as const;
+  return turn.sendUpdate({ sessionUpdate: 'agent_message_chunk', messageId: randomUUID(), content });
+}
+
 export async function runTour(turn: TurnContext): Promise<void> {
   await stream(turn, 'agent_thought_chunk', 'This is a fixed script. A real agent would show its reasoning here.');
   const code = 'export function greet(name: string): string {\n  return `Hello, ${name}!`;\n}';

@@ -1,6 +1,7 @@
 import { randomUUID } from 'node:crypto';
 import { RequestError, type AgentContext } from '@agentclientprotocol/sdk/experimental/v2/unstable';
 import PQueue from 'p-queue';
+import { readGradingPrompt } from '../../core/evals/grading';
 import { logError } from '../../core/log';
 import { known, type acp, type Block } from '../../core/protocol';
 import { oneLine } from '../../core/chat/text';
@@ -10,7 +11,17 @@ import { SkillFolders } from '../../host/skills/skill-folders';
 import { printError } from '../terminal';
 import type { SessionStore, SessionRecord } from './session-store';
 import { McpSkills } from './mcp-skills';
-import { runTour, localSkill, describePrompt, servedSkill, TOUR, type DemoSkill, type TurnContext } from './replies';
+import {
+  runTour,
+  localSkill,
+  describePrompt,
+  sendJson,
+  servedSkill,
+  TOUR,
+  type DemoSkill,
+  type TurnContext,
+} from './replies';
+import { gradeBySearch, matchingSkill } from './word-matching';
 
 const SUPPORTED_BLOCKS = new Set(['text', 'image', 'resource', 'resource_link', 'skill']);
 
@@ -65,7 +76,7 @@ export class DemoSession {
     await this.sendAndRecord({ sessionUpdate: 'user_message', messageId, content: prompt });
     const turn = this.createTurnContext(this.abortController.signal);
     void this.turns.add(() =>
-      this.runTurn(turn, () => (command === TOUR.name ? runTour(turn) : describePrompt(turn, blocks, invoked))),
+      this.runTurn(turn, () => (command === TOUR.name ? runTour(turn) : this.reply(turn, blocks, invoked))),
     );
     return messageId;
   }
@@ -88,6 +99,19 @@ export class DemoSession {
     this.cancel();
     this.folders.dispose();
     await Promise.all([this.turns.onIdle(), this.mcp.close()]);
+  }
+
+  private reply(turn: TurnContext, blocks: Block[], invoked: DemoSkill[]): Promise<void> {
+    if (invoked.length > 0) return describePrompt(turn, blocks, invoked);
+    const text = blocks.map((block) => (block.type === 'text' ? block.text : '')).join('');
+    const grading = readGradingPrompt(text);
+    if (grading) return sendJson(turn, gradeBySearch(grading));
+    // A skill that came as instructions is already chosen, and its text is not the user's request.
+    const chosen = matchingSkill(
+      text.replace(/<(skill|attachment)\b[^]*/, ''),
+      this.folders.skills.filter(({ error, internal }) => !error && !internal),
+    );
+    return describePrompt(turn, blocks, chosen ? [localSkill(chosen)] : []);
   }
 
   private sendCommands(): Promise<void> {
