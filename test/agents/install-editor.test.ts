@@ -170,6 +170,27 @@ test('a missing skill is listed and restored, and Remove deletes it with its lin
   ]);
 });
 
+test("a file opens from the preview while the list stays, and Escape at the diff keeps the user's own skill", async () => {
+  const { editor } = suite;
+  write(editor.workspace, NOTES, notes('Written here.'));
+  await enterSource('acme/skills@notes', 'Install from');
+  await editor.page.keyboard.press('Enter');
+  await option('Install in This Project').waitFor();
+  await editor.page
+    .locator('.detected-link')
+    .last()
+    .click({ modifiers: ['ControlOrMeta'] });
+  await editor.shows('#!/bin/sh');
+  await editor.choose('Install in This Project');
+  await editor.shows(/Written\shere/);
+  await option('Replace notes and Overwrite Local Edits').waitFor();
+  await picture('replace');
+  await editor.page.keyboard.press('Escape');
+  await editor.activeTab.waitFor({ state: 'detached' });
+  expect([read(NOTES), JSON.parse(read('skills-lock.json')).skills]).toEqual([notes('Written here.'), {}]);
+  rmSync(join(editor.workspace, '.agents'), { recursive: true });
+});
+
 test('a library that is a git URL is listed under that URL, and is updated from its row', async () => {
   const { editor } = suite;
   editor.setWorkspaceSettings({ 'skillet.skillFolders': ['https://github.com/acme/library'] });
@@ -180,4 +201,5 @@ test('a library that is a git URL is listed under that URL, and is updated from 
   await editor.pickByKeys('Update the library');
   await row('deploy').waitFor();
   await picture('library');
+  await editor.page.locator('.statusbar').getByRole('button', { name: 'No Problems' }).waitFor();
 });

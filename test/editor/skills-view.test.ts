@@ -178,3 +178,18 @@ test('a chat says that its agent does not trust the folder, and trusts it when a
     [editor.workspace]: 'TRUST_FOLDER',
   });
 });
+
+test('a skill is installed from a folder after its preview, and its row shows the source and removes it', async () => {
+  const { editor } = suite;
+  writeSkill(editor.workspace, 'fetched', 'vendor', 'description: Hidden\u200B here');
+  await editor.command('Skillet: Install Skill');
+  await editor.quickPick.getByPlaceholder('Enter owner/repo').fill('./vendor');
+  await editor.choose('Install from ./vendor');
+  await editor.shows('Hidden<U+200B>');
+  await editor.choose('Install in This Project');
+  await row('fetched./vendor').waitFor();
+  expect(readFileSync(join(editor.workspace, '.claude/skills/fetched/SKILL.md'), 'utf8')).toContain('BODY_FETCHED');
+  await fromMenu('fetched./vendor', 'Remove Skill…');
+  await editor.page.getByRole('dialog').getByRole('button', { name: 'Remove' }).click();
+  await row('fetched').first().waitFor({ state: 'detached' });
+});

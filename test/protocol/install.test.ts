@@ -42,6 +42,7 @@ describe('skillet add', () => {
       'Runs when used, on some agents: date',
       'hidden characters in SKILL.md, scripts/run.sh',
       'warning: gone.md does not exist. [link-broken]',
+      '- scripts/run.sh:2: echo <U+202E>hello',
       '| echo <U+202E>hello',
     ])
       expect(declined.stdout).toContain(text);
@@ -109,11 +110,21 @@ describe('skillet add', () => {
     expect([status, world.leftovers]).toEqual([1, []]);
   });
 
+  test('does not copy a skill into its own folder', async () => {
+    const world = new InstallWorld();
+    write(world.project, 'SKILL.md', skillText('one'));
+    expect((await world.skillet('add . -y')).stderr).toContain('cannot be installed into itself');
+    expect(world.leftovers).toEqual(['SKILL.md']);
+  });
+
   test('undoes everything when a late step fails', async () => {
     const world = worldWith();
     write(world.project, '.claude', 'A file where the link needs a folder');
     const { status, stderr } = await world.skillet('add acme/skills -y');
     expect([status, stderr, world.leftovers]).toEqual([1, expect.stringContaining('.claude'), ['.claude']]);
+    write(world.project, ONE, 'Mine');
+    expect((await world.skillet('add acme/skills -y --force')).status).toBe(1);
+    expect([world.read(ONE), readdirSync(join(world.project, '.agents'))]).toEqual(['Mine', ['skills']]);
   });
 
   test("does not write through a project's link to another folder", async () => {

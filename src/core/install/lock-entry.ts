@@ -44,7 +44,9 @@ export function lockedSource(entry: LockEntry, root: string): Source {
   if (!name) throw new Error('Its entry in the lock file has no "source".');
   if (type === 'local') return { type, path: joinPath(root, name) };
   if (type !== 'github' && type !== 'gitlab' && type !== 'git')
-    throw new Error(`Its source is of the type "${type ?? ''}", which only the skills CLI can fetch.`);
+    throw new Error(
+      `Its "sourceType" in the lock file is ${type ? `"${type}"` : 'missing'}, and Skillet knows github, gitlab, git and local.`,
+    );
   const url = getString(entry, 'sourceUrl') ?? name;
   // Without a host, it would be taken for a repository on GitHub, which may be a stranger's.
   if (type !== 'github' && !url.includes(':')) throw new Error('Its entry in the lock file has no "sourceUrl".');

@@ -8,6 +8,8 @@ export interface FilePreview {
   isScript: boolean;
   isBinary: boolean;
   hiddenCharacters: number;
+  /** The first few lines that have some. */
+  hiddenLines: { line: number; text: string }[];
 }
 
 export interface SkillPreview {
@@ -76,6 +78,8 @@ export function previewLines(preview: SkillPreview): PreviewLine[] {
     description.replace(/\r?\n/g, ' '),
     '',
     ...(hiddenIn ? [`Warning: there are hidden characters in ${hiddenIn}. The model reads them.`] : []),
+    ...files.flatMap((file) => file.hiddenLines.map(({ line, text }) => `- ${file.name}:${line}: ${text}`)),
+    ...(hiddenIn ? [''] : []),
     ...notes.map((note) => `Note: ${note}`),
     `Source: ${source}`,
     `Cost: about ${pluralize(tokens.used, 'token')} when used, ${tokens.listed} when not`,

@@ -21,10 +21,12 @@ const NOT_ON_WINDOWS = /[<>:"|?*]|[. ]$|^(?:con|prn|aux|nul|com\d|lpt\d)(?:\.|$)
 const BUILD_FOLDERS = /(?:^|\/)(?:node_modules|dist|build|__pycache__)\//;
 const SAMPLE_FOLDERS = /(?:^|\/)(?:tests?|__tests__|fixtures|testdata|examples?|evals)\//;
 
-export function checkSize(entries: readonly { size: number }[], limits: SizeLimits): void {
-  if (entries.length > limits.files) throw new Error(`It has more than ${limits.files.toLocaleString('en')} files.`);
+export function checkSize(entries: readonly TreeEntry[], limits: SizeLimits): void {
+  const cause = entries.some(({ name }) => name.includes('node_modules/')) ? ', with its node_modules' : '';
+  if (entries.length > limits.files)
+    throw new Error(`It has more than ${limits.files.toLocaleString('en')} files${cause}.`);
   if (entries.reduce((sum, { size }) => sum + size, 0) > limits.bytes)
-    throw new Error(`It is larger than ${limits.bytes / 2 ** 20} MiB.`);
+    throw new Error(`It is larger than ${limits.bytes / 2 ** 20} MiB${cause}.`);
 }
 
 /** A git tree can hold names that no checkout would accept. */

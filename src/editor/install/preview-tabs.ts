@@ -27,6 +27,11 @@ export class PreviewTabs {
     vscode.workspace.registerTextDocumentContentProvider(SCHEME, {
       provideTextDocumentContent: ({ query }) => this.documents.get(query)?.text(),
     }),
+    // The editor's own checks of that language would stay in the Problems view after the tab has closed.
+    vscode.workspace.onDidOpenTextDocument((document) => {
+      if (document.uri.scheme === SCHEME && document.languageId === 'skill')
+        void vscode.languages.setTextDocumentLanguage(document, 'markdown');
+    }),
     vscode.languages.registerDocumentLinkProvider(
       { scheme: SCHEME },
       { provideDocumentLinks: ({ uri }) => this.documents.get(uri.query)?.links },

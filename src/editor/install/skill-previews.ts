@@ -15,7 +15,7 @@ import type { Choice } from './preview-tabs';
 import type { InstallSession } from './session';
 
 /** The list of choices covers about this many lines at the top of the editor. */
-const COVERED_LINES = 7;
+const COVERED_LINES = 6;
 
 /** Shows what the skills contain. Resolves to a summary, and to the items with which to read more. */
 export async function showPreviews(

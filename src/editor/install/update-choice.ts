@@ -41,7 +41,7 @@ export async function chooseUpdates<Change>(
 ): Promise<Update<Change>[] | undefined> {
   const files = updates.flatMap(({ folder, files: changed }) =>
     changed.map(({ name, before, after }) => ({
-      path: `${folder}/${name}`.replace(/^[\\/]+/, ''),
+      path: `${folder}/${name}`.replace(/^[\\/]+/, '').replace(/^~/, 'home'),
       before: before && (() => visibleText(before)),
       after: after && (() => visibleText(after)),
     })),

@@ -1,5 +1,6 @@
 import { basename } from 'node:path';
 import { listNames } from '../../core/install/preview';
+import { describeSource, parseGitSource } from '../../core/install/source';
 import { errorMessage, pluralize } from '../../core/values';
 import { incomingFiles } from '../../host/install/files';
 import type { LockedSkill } from '../../host/install/installed-sources';
@@ -39,7 +40,7 @@ async function planLibraries(
   const updates: Update<LibraryChange>[] = [];
   for (const url of urls) {
     const folder = host.gitLibraries.folderOf(url);
-    const name = `the library ${basename(folder)}`;
+    const name = `the library ${describeSource(parseGitSource(url))}`;
     try {
       const change = await planLibraryUpdate(url, folder, downloads);
       if (!change) plan.current.push(name);

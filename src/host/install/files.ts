@@ -1,7 +1,7 @@
 // A skill's or a library's files in memory, so that what the user saw is exactly what is written.
 import { isUtf8 } from 'node:buffer';
 import { createHash } from 'node:crypto';
-import { lstat, mkdir, writeFile } from 'node:fs/promises';
+import { mkdir, stat, writeFile } from 'node:fs/promises';
 import { dirname, join } from 'node:path';
 import { revealHidden } from '../../core/install/hidden-text';
 import { describeSize } from '../../core/install/preview';
@@ -121,9 +121,9 @@ export async function readSource(tree: SourceTree, folder: string, kind: 'skill'
   };
 }
 
-/** Undefined if nothing is there. A link inside the folder reads as a file that holds its target. */
+/** Undefined if nothing is there, or only a broken link. A link inside the folder reads as a file that holds its target. */
 export async function readInstalled(path: string): Promise<Files | undefined> {
-  if (!(await lstat(path).catch(ignoreMissing))) return undefined;
+  if (!(await stat(path).catch(ignoreMissing))) return undefined;
   const tree = new FolderTree({ type: 'local', path }, (name) => GENERATED.test(name));
   try {
     const entries = await tree.list('', LIBRARY_SIZE_LIMITS);

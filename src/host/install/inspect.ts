@@ -1,5 +1,5 @@
 import { join } from 'node:path';
-import { countHidden } from '../../core/install/hidden-text';
+import { countHidden, hiddenExcerpts } from '../../core/install/hidden-text';
 import { installFolderName } from '../../core/install/lock-entry';
 import { isScript, type SkillPreview } from '../../core/install/preview';
 import { describeSource } from '../../core/install/source';
@@ -14,6 +14,7 @@ import type { LoadedSkill } from './find-skills';
 
 /** Claude Code runs these, inline or as a block, before the model sees the skill. */
 const INLINE_COMMAND = /!`([^`\n]+)`|^```!\r?\n([^`]+)/gm;
+const MAX_HIDDEN_LINES = 3;
 
 function describeValue(value: unknown): string | undefined {
   if (value === undefined || value === null || typeof value === 'string') return value ?? undefined;
@@ -50,6 +51,7 @@ export async function inspectSkill(skill: LoadedSkill, downloads: Downloads): Pr
           isScript: isScript(fileName, content ?? '', file.isExecutable),
           isBinary: content === undefined,
           hiddenCharacters: countHidden(fileName) + countHidden(content ?? ''),
+          hiddenLines: hiddenExcerpts(content ?? '', MAX_HIDDEN_LINES),
         };
       }),
     findings: problems.map(

@@ -57,8 +57,4 @@ export class InstalledSources {
       locations.map(({ path }) => byFolder.get(dirname(path))).find(Boolean);
     return { of, missing, problems };
   }
-
-  dispose(): void {
-    this.watcher.dispose();
-  }
 }

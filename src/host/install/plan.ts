@@ -1,5 +1,5 @@
 // Works out what an install, an update or a restore would change. Nothing here writes to a project or a home folder.
-import { dirname } from 'node:path';
+import { dirname, join } from 'node:path';
 import {
   checkSkillName,
   describeLockedSource,
@@ -90,17 +90,19 @@ function isFromSource(entry: LockEntry, scope: Scope, { source }: SourceTree): b
   }
 }
 
+async function checkApart(source: string, destination: string): Promise<void> {
+  const overlaps = await Promise.all([resolveRealPath(source, [destination]), resolveRealPath(destination, [source])]);
+  if (overlaps.some(({ isInside }) => isInside))
+    throw new Error(`${source} cannot be installed into itself, at ${destination}.`);
+}
+
 export async function planInstall(scope: Scope, skills: readonly LoadedSkill[]): Promise<SkillChange[]> {
   const lock = await LockFile.read(scope);
   const changes: SkillChange[] = [];
   for (const skill of skills) {
     const { name, tree } = skill;
     const shared = sharedPath(scope, name);
-    if (
-      tree.source.type === 'local' &&
-      (await resolveRealPath(`${tree.source.path}/${skill.folder}`, [shared])).isInside
-    )
-      throw new Error(`${name} is already in ${dirname(shared)}, so it cannot be installed from there.`);
+    if (tree.source.type === 'local') await checkApart(join(tree.source.path, skill.folder), shared);
     const entry = lock.find(name)?.entry;
     const found = await findInstalled(scope, name);
     // Without an entry, a skill of this name in an agent's own folder is the user's, and stays.
