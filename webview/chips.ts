@@ -26,7 +26,7 @@ const ATTACHMENTS: Record<Attachment['kind'], { icon: string; noun: string }> = 
 export function chipDisplay(chip: Chip): { icon: string; text: string; name: string; server?: string } {
   if (isMcpChip(chip)) {
     const { server } = chip.mcp;
-    return { icon: 'plug', text: chip.name, name: `Skill ${chip.name} from the MCP server ${server}`, server };
+    return { icon: 'plug', text: chip.name, name: `Skill ${chip.name}, ${server} MCP server`, server };
   }
   if (chip.type === 'skill') return { icon: 'sparkle', text: chip.name, name: `Skill ${chip.name}` };
   return { icon: ATTACHMENTS[chip.kind].icon, text: chip.label, name: `${ATTACHMENTS[chip.kind].noun} ${chip.label}` };
@@ -50,7 +50,7 @@ export function chipButton(
 ): TemplateResult {
   const display = chipDisplay(chip);
   // prettier-ignore
-  return html`<button type="button" class="chip chip-${chip.type}" aria-label=${display.name + suffix} title=${hover} @click=${onClick}>${icon(display.icon)}<span class="chip-text">${display.text}</span>${display.server === undefined ? nothing : html`<span class="chip-server">${display.server}</span>`}</button>`;
+  return html`<button type="button" class="chip chip-${chip.type}" aria-label=${display.name + suffix} title=${hover} @click=${onClick}>${icon(display.icon)}<span class="chip-text">${display.text}</span>${display.server === undefined ? nothing : html`<span class="chip-server"> ${display.server}</span>`}</button>`;
 }
 
 export function renderDraft(draft: Draft, catalog: Catalog): unknown[] {

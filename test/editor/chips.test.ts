@@ -3,6 +3,7 @@ import { expect, test } from 'vitest';
 import { skill, text } from '../support/drafts';
 import { commandEntry, rpcError, skillEntry } from '../support/fake-agent';
 import { write, writeSkill } from '../support/files';
+import { SkillServer } from '../support/skill-server';
 import { begin, useEditor } from '../support/use-editor';
 
 const suite = useEditor(
@@ -237,4 +238,23 @@ test('the built-in demo accepts a bundled skill and shows what it received', asy
   ]);
   await chat.log.getByRole('link', { name: 'code-review/SKILL.md' }).click();
   await suite.editor.shows('Find the change');
+});
+
+test("an MCP server's skill is a marked chip, which opens a copy and is sent once it is approved", async () => {
+  const server = await SkillServer.start();
+  server.add('team');
+  const { editor, agent, chat } = await begin(suite, 'remote');
+  editor.setWorkspaceSettings({
+    'skillet.mcpServers': { docs: { url: server.url } },
+    'skillet.mcpSkillServers': ['docs'],
+  });
+  await chat.pick('Use $tea', 'team MCP server docs');
+  await chat.send();
+  await chat.permission.waitFor();
+  expect(server.reads).toEqual([]);
+  await chat.button('Load Once').click();
+  await chat.reply('Done.');
+  expect(JSON.stringify(agent.prompts.at(-1))).toContain('SERVED_TEAM');
+  await chat.log.getByRole('button', { name: 'Skill team, docs MCP server' }).click();
+  await editor.shows('SERVED_TEAM');
 });

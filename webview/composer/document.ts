@@ -31,7 +31,7 @@ export const schema = new Schema({
           { class: `chip chip-${chip.type}`, role: 'button', tabindex: '0', dir: 'auto', 'aria-label': name },
           ['span', { class: `codicon codicon-${icon}`, 'aria-hidden': 'true' }],
           ['span', { class: 'chip-text' }, text],
-          ...(server === undefined ? [] : [['span', { class: 'chip-server' }, server]]),
+          ...(server === undefined ? [] : [['span', { class: 'chip-server' }, ` ${server}`]]),
         ];
       },
     },
