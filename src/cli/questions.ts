@@ -4,9 +4,13 @@ import { revealInLine } from '../core/install/hidden-text';
 let lines: AsyncIterator<string> | undefined;
 
 /** Resolves to the next line of input, or to undefined if the input has ended. */
-export async function ask(question: string, signal: AbortSignal): Promise<string | undefined> {
+export async function ask(
+  question: string,
+  signal: AbortSignal,
+  output: NodeJS.WriteStream = process.stdout,
+): Promise<string | undefined> {
   signal.throwIfAborted();
-  process.stdout.write(`${revealInLine(question)} `);
+  output.write(`${revealInLine(question)} `);
   // The terminal itself edits the line, and turns Ctrl+C into a signal.
   lines ??= createInterface({ input: process.stdin, terminal: false })[Symbol.asyncIterator]();
   let onAbort = (): void => undefined;
@@ -14,7 +18,7 @@ export async function ask(question: string, signal: AbortSignal): Promise<string
   signal.addEventListener('abort', onAbort);
   const next = await Promise.race([lines.next(), aborted]);
   signal.removeEventListener('abort', onAbort);
-  if (!process.stdin.isTTY || next?.done !== false) process.stdout.write('\n');
+  if (!process.stdin.isTTY || next?.done !== false) output.write('\n');
   signal.throwIfAborted();
   return next?.done === false ? next.value.trim() : undefined;
 }

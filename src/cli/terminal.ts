@@ -9,8 +9,8 @@ function escapeControls(line: string): string {
   return line.replace(CONTROL, (character) => `\\u${character.charCodeAt(0).toString(16).padStart(4, '0')}`);
 }
 
-export function printLines(lines: readonly string[]): void {
-  process.stdout.write(lines.map((line) => `${escapeControls(line)}\n`).join(''));
+export function printLines(lines: readonly string[], stream: NodeJS.WriteStream = process.stdout): void {
+  stream.write(lines.map((line) => `${escapeControls(line)}\n`).join(''));
 }
 
 export function printError(message: string): void {
