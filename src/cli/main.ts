@@ -21,6 +21,11 @@ const USAGE = `Usage:
       Present an ACP v2 agent as one that implements the Agent Skills proposal.
   skillet check [--json] [folders]
       Check every SKILL.md in the folders. Exits with 1 if one has an error.
+  skillet test <skill folder> --agent <id or command line>... [--runs <number>]
+      [--grader <agent>] [--allow <kinds>] [--case <id>]... [--query <number>]...
+      [--concurrency <number>] [--timeout <seconds>] [--output <folder>]
+      [--json] [--junit <file>] [--html <file>] [--yes] [--dry-run]
+      Run a skill's tests on agents. Exits with 1 if one fails, and 2 if it could not run.
   skillet mcp [--port <number>] <folders>
       Serve the skills in the folders over MCP, on stdio or on a loopback port.
   skillet run [--skill <name>]... <message> -- <agent command> [arguments]
@@ -42,6 +47,7 @@ async function main([command, ...rest]: string[]): Promise<number> {
   if (command === 'update' || command === 'restore') return (await import('./update')).update(rest, command);
   if (command === 'remove') return (await import('./remove')).remove(rest);
   if (command === 'check') return check(rest);
+  if (command === 'test') return (await import('./test/main')).test(rest);
   if (command === 'mcp') return (await import('./mcp')).serveSkills(rest);
   if (command === 'run') return (await import('./run')).run(rest);
   if (command) {

@@ -111,6 +111,7 @@ test('.vscodeignore decides what the VSIX holds, and stray files stay out of it 
     'README.md',
     'dist/THIRD-PARTY-NOTICES.txt',
     'dist/cli.js',
+    'dist/demo-agent.js',
     'dist/skillet.vsix',
     'package.json',
   ]);

@@ -202,6 +202,8 @@ export interface PermissionRequest {
   folder?: string;
   /** The tool call in question, with what the request adds to it. */
   tool?: ToolRow;
+  /** Set if Skillet asks whether the agent may read or write the file that `command` names. */
+  fileAccess?: 'read' | 'edit';
   /** The plan to approve, as Markdown. */
   plan?: string;
   /** Set if Skillet asks whether to send this skill, with what the user should know, as plain text. */

@@ -44,7 +44,7 @@ export class EditorFiles implements ClientFiles {
 
   async read({ path: agentPath, line, limit }: ReadFileRequest, request: IncomingRequest): Promise<string> {
     const { profile, documents } = this.dependencies;
-    const path = await this.authorize(agentPath, 'Read', request);
+    const path = await this.authorize(agentPath, 'read', request);
     const stats = await stat(path).catch(ignoreMissing).catch(rethrow);
     if (!stats && profile.files.readsBeforeCreating) return '';
     if (!stats) throw new ClientError('resourceNotFound', agentPath);
@@ -64,7 +64,7 @@ export class EditorFiles implements ClientFiles {
 
   async write({ path: agentPath, content }: WriteFileRequest, request: IncomingRequest): Promise<void> {
     const { documents, review } = this.dependencies;
-    const path = await this.authorize(agentPath, 'Write', request);
+    const path = await this.authorize(agentPath, 'edit', request);
     try {
       const base = this.seen.get(path);
       await review.recordWrite(path, base, content, () => documents.writeText(path, content, base));
@@ -92,7 +92,7 @@ export class EditorFiles implements ClientFiles {
   }
 
   /** The local path to use, once it is known to be inside the session's roots or the user has agreed. */
-  private async authorize(agentPath: string, verb: 'Read' | 'Write', request: IncomingRequest): Promise<string> {
+  private async authorize(agentPath: string, access: 'read' | 'edit', request: IncomingRequest): Promise<string> {
     const { roots, requests } = this.dependencies;
     const local = toLocalPath(agentPath, this.model.fields.filesystem) ?? '';
     if (!isAbsolute(local)) throw new ClientError('invalidParams', `${agentPath} is not an absolute path`);
@@ -100,7 +100,7 @@ export class EditorFiles implements ClientFiles {
       rethrow,
     );
     if (isInside) return resolve(local);
-    if (await requests.askConsent(`${verb} a file outside the workspace?`, destination, request)) return destination;
+    if (await requests.askConsent(access, destination, request)) return destination;
     throw new ClientError(
       'invalidParams',
       `the user did not allow access to ${agentPath}, which is outside the workspace`,

@@ -80,13 +80,14 @@ export class PendingRequests implements QuestionClient {
   }
 
   /** Our own question, before we do something for the agent. */
-  async askConsent(title: string, path: string, incoming: IncomingRequest): Promise<boolean> {
+  async askConsent(fileAccess: 'read' | 'edit', path: string, incoming: IncomingRequest): Promise<boolean> {
+    const title = `${fileAccess === 'read' ? 'Read' : 'Write'} a file outside the workspace?`;
     const options = [
       { optionId: 'allow', name: 'Allow Once', kind: 'allow_once' },
       { optionId: 'reject', name: 'Reject', kind: 'reject_once' },
     ];
     const option = await this.choose(
-      { kind: 'permission', id: this.idOf(incoming), title, command: path, options },
+      { kind: 'permission', id: this.idOf(incoming), title, command: path, fileAccess, options },
       incoming,
     );
     return option?.optionId === 'allow';
