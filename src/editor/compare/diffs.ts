@@ -7,7 +7,11 @@ import type { Worktrees } from '../../host/worktrees/worktrees';
 import { showInfo } from '../ports/notifications';
 import type { VirtualDocuments } from '../ports/virtual-documents';
 
-async function showAll(documents: VirtualDocuments, title: string, { pairs, isTruncated }: FilePairs): Promise<void> {
+export async function showAll(
+  documents: VirtualDocuments,
+  title: string,
+  { pairs, isTruncated }: FilePairs,
+): Promise<void> {
   if (isTruncated) void showInfo(`Only the first ${pairs.length} files are shown.`);
   const rows = pairs.map(({ path, left, right }) => [
     vscode.Uri.file(`/${path}`),

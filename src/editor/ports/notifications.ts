@@ -26,6 +26,15 @@ export async function confirm(
   return (await vscode.window[show](message, { modal: true, detail }, button)) !== undefined;
 }
 
+/** A modal dialog with several buttons. Resolves to undefined if the user canceled. */
+export async function ask<Button extends string>(
+  message: string,
+  detail: string,
+  ...buttons: Button[]
+): Promise<Button | undefined> {
+  return vscode.window.showWarningMessage(message, { modal: true, detail }, ...buttons);
+}
+
 export async function showErrorDialog(message: string, detail: string): Promise<void> {
   await vscode.window.showErrorMessage(message, { modal: true, detail });
 }

@@ -22,7 +22,7 @@ export interface FilePairs {
   isTruncated: boolean;
 }
 
-function textOf(bytes: Buffer): string {
+export function textOf(bytes: Buffer): string {
   const text = decodeText(bytes);
   if (!text.includes('\0')) return text;
   return `A binary file of ${pluralize(bytes.length, 'byte')}, with the SHA-256 ${createHash('sha256').update(bytes).digest('hex')}`;
@@ -43,7 +43,10 @@ async function baseText({ path: root, base }: Worktree, path: string): Promise<s
     : 'The earlier version is in a submodule, and is not shown.';
 }
 
-async function collect<Item>(items: Item[], read: (item: Item) => Promise<FilePair | undefined>): Promise<FilePairs> {
+export async function collect<Item>(
+  items: Item[],
+  read: (item: Item) => Promise<FilePair | undefined>,
+): Promise<FilePairs> {
   const pairs: FilePair[] = [];
   let characters = 0;
   for (const item of items) {

@@ -1,0 +1,125 @@
+// Saves a chat's turn as a case in a skill's `evals.json`.
+import { existsSync } from 'node:fs';
+import { basename, dirname, join } from 'node:path';
+import * as vscode from 'vscode';
+import type { Attachment } from '../../core/chat/draft';
+import { CASES_FILE } from '../../core/evals/files';
+import { caseInsertion, casesText } from '../../core/evals/new-tests';
+import { casePrompt, savedTurn, type SavedTurn } from '../../core/evals/saved-turn';
+import { segmentsBelow, shortPath } from '../../core/paths';
+import { pluralize } from '../../core/values';
+import type { Chat } from '../../host/chat/chat';
+import { copyTurnInputs } from '../../host/evals/turn-inputs';
+import type { Host } from '../../host/host';
+import { allSkills } from '../../host/skills/configured-agents';
+import { showInfo, showWarning } from '../ports/notifications';
+import { columnBesideChat } from '../ports/open-file';
+import { pickOne, separator, showInputBox, type PickItem } from '../ports/quick-input';
+import { createTestFile } from './create-tests';
+
+const TITLE = 'Save as Test Case';
+
+interface Target {
+  name: string;
+  path: string;
+}
+
+/** The one skill that the turn used, or else the user's pick. An agent's own skills and a plugin's are not the user's to edit. */
+async function chooseSkill(
+  turn: SavedTurn,
+  chat: Chat,
+  host: Host,
+  extensionPath: string,
+): Promise<Target | undefined> {
+  const known = allSkills(await host.configuredAgents.in(chat));
+  const isEditable = ({ path }: Target): boolean =>
+    basename(path) === 'SKILL.md' && !segmentsBelow(extensionPath, path);
+  const targets = known
+    .filter(({ locations: [{ scope }] }) => scope !== 'built-in' && scope !== 'plugin')
+    .map((skill) => ({ name: skill.name, path: skill.locations[0].path, skill }))
+    .filter(isEditable);
+  const used = targets.filter(({ skill }) =>
+    turn.skills.some(
+      ({ localPath }) => localPath === skill.realPath || skill.locations.some(({ path }) => path === localPath),
+    ),
+  );
+  const named = ({ path, name }: (typeof targets)[number]): Target => ({
+    path,
+    // An agent may call a skill by another name than its file does.
+    name: turn.skills.find(({ localPath }) => localPath === path)?.name ?? name,
+  });
+  if (used.length === 1) return used.map(named)[0];
+  if (targets.length === 0) return void showInfo('There is no skill to add a case to. Create one with New Skill.');
+  const item = (target: (typeof targets)[number]): PickItem & { target?: Target } => ({
+    label: target.name,
+    description: shortPath(dirname(target.path), chat.state.fields.pathContext),
+    target: named(target),
+  });
+  const others = targets.filter((target) => !used.includes(target)).map(item);
+  const items: typeof others =
+    used.length > 0 ? [separator('Used in this turn'), ...used.map(item), separator('Others'), ...others] : others;
+  return (await pickOne(items, { title: TITLE, placeHolder: 'Choose the skill that the case tests' }))?.target;
+}
+
+function labelOf({ label, comment }: Attachment): string {
+  return comment ? `${label}: ${comment.body}` : label;
+}
+
+export async function saveCase(
+  chat: Chat,
+  rowId: string | undefined,
+  host: Host,
+  extensionPath: string,
+): Promise<void> {
+  const turn = savedTurn(chat.state, rowId);
+  if (!turn) return void showInfo('There is no finished turn to save. Send a message first.');
+  const skill = await chooseSkill(turn, chat, host, extensionPath);
+  if (!skill) return;
+  const folder = dirname(skill.path);
+  const typed =
+    casePrompt(turn.draft, skill.name, labelOf) === ''
+      ? await showInputBox({
+          title: TITLE,
+          prompt: 'The message had only the skill. Enter the task as a user would ask for it',
+          ignoreFocusOut: true,
+          validateInput: (text) => (text.trim() ? undefined : 'Enter a prompt.'),
+        })
+      : '';
+  if (typed === undefined) return;
+
+  const path = join(folder, CASES_FILE);
+  if (!existsSync(path)) await createTestFile(folder, CASES_FILE, casesText(basename(folder), []));
+  const document = await vscode.workspace.openTextDocument(path);
+  const show = (selection?: vscode.Range): Thenable<unknown> =>
+    vscode.window.showTextDocument(document, { selection, viewColumn: columnBesideChat(), preview: false });
+  const refuse = async (): Promise<void> => {
+    await show();
+    void showWarning(`The case was not saved, because ${CASES_FILE} is not valid JSON with a list in "evals".`);
+  };
+  if (!caseInsertion(document.getText(), { prompt: '', expectedOutput: '' })) return refuse();
+
+  const { files, names, skipped } = await copyTurnInputs(chat, turn, folder);
+  const nameOf = (attachment: Attachment): string => {
+    const [name, { lines, comment }] = [names.get(attachment), attachment];
+    if (!name) return labelOf(attachment);
+    return name + (lines ? ` (lines ${lines.join('-')})` : '') + (comment ? `: ${comment.body}` : '');
+  };
+  const context = [...names.keys()].filter((attachment) => !turn.draft.includes(attachment)).map(nameOf);
+  const prompt = [
+    typed.trim() || casePrompt(turn.draft, skill.name, nameOf),
+    ...context.map((name) => `I am looking at ${name}.`),
+  ].join('\n\n');
+  const insertion = caseInsertion(document.getText(), { prompt, expectedOutput: turn.reply, files });
+  if (!insertion) return refuse();
+  const edit = new vscode.WorkspaceEdit();
+  edit.insert(document.uri, document.positionAt(insertion.offset), insertion.text);
+  const wasDirty = document.isDirty;
+  if (!(await vscode.workspace.applyEdit(edit))) throw new Error(`${path} could not be changed.`);
+  const start = document.positionAt(insertion.offset + insertion.text.indexOf('{'));
+  await show(new vscode.Range(start, start));
+  // The user's own unsaved edits are theirs to save.
+  if (!wasDirty) await document.save();
+  const copies = files.length > 0 ? `, with ${pluralize(files.length, 'file')} in evals/files` : '';
+  const summary = `Added case ${insertion.id} to ${basename(folder)}${copies}.`;
+  void (skipped.length > 0 ? showWarning([summary, ...skipped].join(' ')) : showInfo(summary));
+}
