@@ -9,9 +9,13 @@ import {
   SIDEBAR_COMMANDS,
   SKILL_FILES,
   SKILLS_VIEW,
+  TEST_COMMANDS,
+  TEST_RESULTS_PANEL,
 } from './editor/names';
 import { registerCodeActions } from './editor/chat/code-actions';
 import { loadPage } from './editor/chat/page';
+import type { SkillTesting } from './editor/evals/skill-testing';
+import { onFirstTestFile } from './editor/evals/test-files';
 import { reportError } from './editor/ports/notifications';
 import type { Skillet } from './editor/skillet';
 import type { SkillNode } from './editor/skills/skills-view';
@@ -22,6 +26,7 @@ export async function activate(context: vscode.ExtensionContext): Promise<void> 
   const skillsChanged = new vscode.EventEmitter<void>();
   const skillet = (): Promise<Skillet> =>
     (loaded ??= import('./editor/skillet').then(({ createSkillet }) => createSkillet(context, skillsChanged)));
+  const testing = async (): Promise<SkillTesting> => (await skillet()).testing();
 
   // A review diff that is restored after a reload reads its content from the chats.
   const isReviewTab = ({ input }: vscode.Tab): boolean =>
@@ -57,6 +62,17 @@ export async function activate(context: vscode.ExtensionContext): Promise<void> 
     vscode.window.registerWebviewPanelSerializer(COMPARISON_PANEL, {
       deserializeWebviewPanel: async (panel, state) => (await skillet()).compare.restorePanel(panel, state),
     }),
+    vscode.window.registerWebviewPanelSerializer(TEST_RESULTS_PANEL, {
+      deserializeWebviewPanel: async (panel, state) => (await testing()).panels.restore(panel, state),
+    }),
+    onFirstTestFile(() => void testing().catch(reportError)),
+    ...TEST_COMMANDS.map((name) =>
+      vscode.commands.registerCommand(`skillet.${name}`, (...args: unknown[]) =>
+        testing()
+          .then(({ commands }) => commands[name](...args))
+          .catch(reportError),
+      ),
+    ),
     vscode.window.registerTreeDataProvider<SkillNode>(SKILLS_VIEW, {
       onDidChangeTreeData: skillsChanged.event,
       getChildren: async (node) => (await skillet()).skillsView.children(node),

@@ -78,6 +78,7 @@ export function bundles(mode: 'release' | 'profile' | 'debug'): BuildOptions[] {
         languages: 'webview/markdown/languages.ts',
         mermaid: 'webview/markdown/mermaid.ts',
         typeset: 'webview/markdown/typeset.ts',
+        evals: 'webview/evals/main.ts',
         katex: 'katex/dist/katex.css',
       },
       // The page may use only inline fonts, and needs only one of KaTeX's three formats.

@@ -2,6 +2,7 @@
 export const CHAT_VIEW = 'skillet.chat';
 export const CHAT_PANEL = 'skillet.chatPanel';
 export const COMPARISON_PANEL = 'skillet.comparison';
+export const TEST_RESULTS_PANEL = 'skillet.testResults';
 export const SKILLS_VIEW = 'skillet.skills';
 export const REVIEW_SCHEME = 'skillet-review';
 /** Matched by file name, because the language id is `skill` or `markdown` depending on the VS Code version. */
@@ -91,6 +92,14 @@ const REVIEW_COMMANDS = [
 
 const COMPARE_COMMANDS = ['compareAgents', 'showComparison'] as const;
 
+export const TEST_COMMANDS = [
+  'testSkill',
+  'createSkillTests',
+  'configureSkillTests',
+  'showSkillTestResults',
+  'saveTestCase',
+] as const;
+
 const WORKTREE_COMMANDS = [
   'newChatInWorktree',
   'applyWorktree',
@@ -135,5 +144,6 @@ export type ChatHandlers = Handlers<typeof CHAT_COMMANDS>;
 export type AgentHandlers = Handlers<typeof AGENT_COMMANDS>;
 export type SkillHandlers = Handlers<typeof SKILL_COMMANDS>;
 export type CompareHandlers = Handlers<typeof COMPARE_COMMANDS>;
+export type TestHandlers = Handlers<typeof TEST_COMMANDS>;
 export type WorktreeHandlers = Handlers<typeof WORKTREE_COMMANDS>;
 export type ReviewHandlers = Handlers<typeof REVIEW_COMMANDS>;

@@ -21,6 +21,7 @@ import { PlanEditors } from './chat/plan-editors';
 import { RequestDiffs } from './chat/request-diffs';
 import { Views } from './chat/views';
 import { CompareController } from './compare/compare-controller';
+import type { SkillTesting } from './evals/skill-testing';
 import {
   SKILL_FILES,
   type AgentHandlers,
@@ -59,6 +60,8 @@ export interface Skillet {
   commands: ChatHandlers & AgentHandlers & SkillHandlers & ReviewHandlers & WorktreeHandlers & CompareHandlers;
   /** Starts the code lenses and the language server for `SKILL.md` files. */
   startAuthoring(): Promise<void>;
+  /** Starts following skills' test files, for the Testing view. */
+  testing(): Promise<SkillTesting>;
   shutDown(): Promise<void>;
 }
 
@@ -137,8 +140,14 @@ export async function createSkillet(
   await host.comparisons.restore().catch(reportError);
   const compare = new CompareController(context.extensionUri, host, views, sources, virtualDocuments);
   setTimeout(() => void host.prune().catch(logError(log, 'Removing expired data')), PRUNE_DELAY_MS);
+  let loadedTesting: Promise<SkillTesting> | undefined;
+  const testing = (): Promise<SkillTesting> =>
+    (loadedTesting ??= import('./evals/skill-testing').then(
+      ({ SkillTesting }) => new SkillTesting(context, host, views, virtualDocuments, () => skillsChanged.fire()),
+    ));
 
   return {
+    testing,
     views,
     skillsView: new SkillsView(views, host),
     compare,
@@ -152,13 +161,18 @@ export async function createSkillet(
     },
     async startAuthoring() {
       context.subscriptions.push(
-        vscode.languages.registerCodeLensProvider(SKILL_FILES, new SkillLenses(views, host, skillsChanged.event)),
+        vscode.languages.registerCodeLensProvider(
+          SKILL_FILES,
+          new SkillLenses(views, host, testing, skillsChanged.event),
+        ),
       );
       const { startLanguageClient } = await import('./skills/language-client');
       language = await startLanguageClient(context.asAbsolutePath(join('dist', 'language-server.js')), log);
       context.subscriptions.push(language);
       language.setFolders(skills.usualFolders);
     },
-    shutDown: () => host.shutDown(),
+    async shutDown() {
+      await Promise.all([loadedTesting?.then((started) => started.stop()), host.shutDown()]);
+    },
   };
 }

@@ -71,6 +71,7 @@ test('the VSIX holds only the bundles, the media and their manifest, readme and 
       'dist/THIRD-PARTY-NOTICES.txt',
       'dist/webview/main.css',
       'dist/webview/compare.css',
+      'dist/webview/evals.css',
       'dist/webview/shared.js',
       ...built.filter((name) => name !== 'dist/cli.js'),
       ...sortedLines(await run(ROOT, 'git', 'ls-files', 'media', ':!media/review.png')),

@@ -7,7 +7,7 @@ import { rowText } from '../../src/core/chat/text';
 import { turnRows } from '../../src/core/chat/turn-rows';
 import type { TurnChanges } from '../../src/core/review/summary';
 import { pluralize } from '../../src/core/values';
-import { icon, lineCounts } from '../controls';
+import { icon, iconButton, lineCounts } from '../controls';
 import { act } from '../host';
 import '../copy-button';
 
@@ -25,7 +25,11 @@ function renderTurnChanges({ turnId, count, names, lines }: TurnChanges): Templa
 }
 
 export function renderTurnEnd(row: TurnRow, chat: ChatState): TemplateResult {
-  const replies = turnRows(chat, chat.indexOf(row.id)).filter(
+  const end = chat.indexOf(row.id) ?? chat.rows.length;
+  const rows = turnRows(chat, end);
+  const startsWithMessage = !row.parent && chat.rows[end - rows.length - 1]?.kind === 'user';
+  const saveAsCase = (): void => act({ type: 'command', command: 'saveTestCase', argument: row.id });
+  const replies = rows.filter(
     (other) =>
       !other.parent && !other.isHidden && (other.kind === 'agent' || (other.kind === 'plan' && other.markdown)),
   );
@@ -40,6 +44,7 @@ export function renderTurnEnd(row: TurnRow, chat: ChatState): TemplateResult {
       <span data-section="0"
         >${facts.map((fact, index) => html`<span>${fact}${index < facts.length - 1 ? ' ·' : ''}</span> `)}</span
       >
+      ${replies.length > 0 && startsWithMessage ? iconButton('beaker', 'Save as Test Case', saveAsCase) : nothing}
       ${replies.length > 0 ? html`<skillet-copy label="Copy Reply" .getText=${text}></skillet-copy>` : nothing}
     </div>`;
 }

@@ -70,6 +70,7 @@ export const VIEW_COMMANDS = [
   'browseRegistry',
   'importAgents',
   'newSkill',
+  'saveTestCase',
   'applyWorktree',
   'showWorktreeActions',
 ] as const;

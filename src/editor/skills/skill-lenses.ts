@@ -6,6 +6,7 @@ import type { SkillStatus } from '../../core/skills/status';
 import { getString, groupBy } from '../../core/values';
 import type { Host } from '../../host/host';
 import type { Views } from '../chat/views';
+import type { SkillTesting } from '../evals/skill-testing';
 import { codeLens, type LensOptions } from '../ports/code-lens';
 import { skillAt } from './skill-at';
 
@@ -38,11 +39,12 @@ function briefLenses(agents: readonly AgentStatus[]): LensOptions[] {
   );
 }
 
-/** In a `SKILL.md`: its token cost, Try in Chat, and which agents have it. */
+/** In a `SKILL.md`: its token cost, Try in Chat, its tests, and which agents have it. */
 export class SkillLenses implements vscode.CodeLensProvider {
   constructor(
     private readonly views: Views,
     private readonly host: Pick<Host, 'configuredAgents' | 'editor' | 'log'>,
+    private readonly testing: () => Promise<SkillTesting>,
     readonly onDidChangeCodeLenses: vscode.Event<void>,
   ) {}
 
@@ -55,6 +57,7 @@ export class SkillLenses implements vscode.CodeLensProvider {
       log,
     );
     const all = disk ? agents.map(({ title, statuses }) => ({ title, status: statuses.of(disk) })) : [];
+    const testLenses = await (await this.testing()).lenses(document.uri);
 
     const text = document.getText();
     const { values, bodyStart } = readFrontmatter(text);
@@ -71,6 +74,7 @@ export class SkillLenses implements vscode.CodeLensProvider {
     const top = [
       { title: cost },
       { icon: 'play', title: 'Try in Chat', command: 'skillet.trySkill', arguments: [document.uri] },
+      ...testLenses,
       ...all.slice(0, 1).map((current) => statusLens(sentence(current), [current])),
     ];
     // One line has no room for every agent, so the others go above the body.
