@@ -117,7 +117,7 @@ describe('listing', () => {
         .sort(),
     ).toEqual([
       expect.stringMatching(/docs lists 1 invalid skill.*Bad_Name.*lowercase/),
-      expect.stringMatching(/dead are not available.*closed the connection, after it wrote "no access with /),
+      expect.stringMatching(/dead are not available.*exited with code 1, after it wrote: no access with /),
       expect.stringMatching(/plain are not available.*does not support MCP's Skills extension/),
       expect.stringMatching(/typo are not available.*not in skillet.mcpServers or .vscode\/mcp.json/),
     ]);
@@ -125,9 +125,14 @@ describe('listing', () => {
     expect([...lines(chat), ...host.log].join()).not.toContain('very-secret-key');
 
     const waiting = ask(chat, draft`${mcpChip('silent', 'team')}`);
+    await ask(await host.newChat(), 'Another chat goes on');
+    expect(chat.state.fields.turn).toBe('sending');
     chat.stop();
     expect((await waiting).outcome).toBe('withdrawn');
-    const client = new SkillClient({ url: silent.url, headers: [] }, { name: 'test', version: '1' }, 100);
+    const client = new SkillClient(
+      { url: silent.url, headers: [] },
+      { info: { name: 'test', version: '1' }, log() {}, timeoutMs: 100 },
+    );
     await expect(client.connect()).rejects.toThrow('did not answer within 0.1 seconds');
   });
 
@@ -190,6 +195,29 @@ describe('listing', () => {
     expect(textOf(agent.prompts[0])).toContain('BODY_TEAM');
     await host.shutDown();
     expect(running()).toEqual([]);
+  });
+
+  test('an older server that exits on the first request is started again, and one that hangs ends with its child', async () => {
+    const { host, chat } = await setUp(({ host }) => {
+      const old = `require('readline').createInterface({ input: process.stdin }).on('line', (line) => {
+        const { id, method, params } = JSON.parse(line);
+        if (method === 'server/discover') process.exit(1);
+        const capabilities = { resources: {}, extensions: { 'io.modelcontextprotocol/skills': {} } };
+        const skill = { uri: 'skill://old/SKILL.md', frontmatter: { name: 'old', description: 'Old' }, resources: 'dynamic' };
+        const result = method === 'initialize' ? { ...params, capabilities, serverInfo: params.clientInfo } : { skills: [skill] };
+        if (id !== undefined) console.log('A banner\\n' + JSON.stringify({ jsonrpc: '2.0', id, result }));
+      })`;
+      const hung = `const { pid } = require('child_process').spawn(process.execPath, ['-e', 'setInterval(Date, 1000)']);
+        console.error('pids', process.pid, pid)`;
+      const server = (code) => ({ command: process.execPath, args: ['-e', code] });
+      host.settings.mcpServers = { old: server(old), hung: server(hung) };
+      host.settings.mcpSkillServers = ['old', 'hung'];
+    });
+    await poll(() => served(chat)).toEqual(['old (MCP server old)']);
+    const pids = () => /pids (\d+) (\d+)/.exec(host.log.join())?.slice(1).map(Number);
+    await poll(() => pids()?.map(isAlive)).toEqual([true, true]);
+    await host.shutDown();
+    await poll(() => pids().map(isAlive)).toEqual([false, false]);
   });
 
   test('the demo, which reads skills from MCP servers itself, shows each of them once', async () => {
@@ -372,6 +400,7 @@ describe('supporting files', () => {
       expect.stringMatching(/x\n\n.*Continue with offset 29999\.\)$/),
       expect.stringMatching(/\n\n😀!$/),
     ]);
+    expect(server.reads.filter((uri) => uri.endsWith('long'))).toHaveLength(1);
     const tools = await editorTools(agent, 'skill-files');
     const image = await tools.result('read_skill_file', { server: 'docs', skill: URI, path: 'a b.png' });
     expect(image.content[1]).toEqual({ type: 'image', mimeType: 'image/png', data: PNG });

@@ -3,7 +3,7 @@ import { customElement, property, state } from 'lit/decorators.js';
 import { draftText, isBlank, prependDraft, type Attachment, type Draft } from '../../src/core/chat/draft';
 import { isContextUseful } from '../../src/core/chat/editor-context';
 import type { ChatState } from '../../src/core/chat/patches';
-import { planRequest } from '../../src/core/chat/permission';
+import { planRequest, takesReason } from '../../src/core/chat/permission';
 import type { QueuedMessage } from '../../src/core/chat/state';
 import { userDraft } from '../../src/core/chat/text';
 import type { KeySettings } from '../../src/core/chat/view';
@@ -209,7 +209,7 @@ export class Composer extends PageElement implements EditorOwner, PickerOwner {
     const { fields } = this.chat;
     const plan = this.draft.some(isPlanCommentChip) ? planRequest(fields) : undefined;
     const [first] = fields.requests;
-    const isMeant = fields.turn !== 'idle' && first?.id === this.requestBeforeTyping;
+    const isMeant = fields.turn !== 'idle' && first?.id === this.requestBeforeTyping && takesReason(first);
     return { request: plan ?? (isMeant ? first : undefined), byAnyKey: plan !== undefined };
   }
 

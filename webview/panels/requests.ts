@@ -1,6 +1,7 @@
 // What the agent is waiting for. A request never takes focus, so typing cannot answer one by accident.
 import { html, nothing, type TemplateResult } from 'lit';
 import type { ChatState } from '../../src/core/chat/patches';
+import { takesReason } from '../../src/core/chat/permission';
 import type { LinkRequest, PendingRequest, PermissionRequest } from '../../src/core/chat/state';
 import { oneLine } from '../../src/core/chat/text';
 import { readableText } from '../../src/core/chat/readable-text';
@@ -35,7 +36,7 @@ function planSummary(plan: string): TemplateResult {
 function subject({ id, command, folder, tool, plan, skill }: PermissionRequest, chat: ChatState): unknown[] {
   if (skill)
     return [
-      html`<p>${chipButton(skill.chip, 'Open a read-only copy', undefined, ', open a read-only copy')}</p>`,
+      html`<p>Read ${chipButton(skill.chip, 'Open a read-only copy', undefined, ', open a read-only copy')}</p>`,
       skill.facts.map((fact) => html`<p>${fact}</p>`),
     ];
   if (plan) return [planSummary(plan)];
@@ -80,7 +81,7 @@ function renderPermission(request: PermissionRequest, chat: ChatState): Template
     </div>
     <skillet-show-all></skillet-show-all>
     <div class="buttons">${optionButtons(chatId, request)}</div>
-    ${request.skill ? nothing : reasonBox(chatId, request)}
+    ${takesReason(request) ? reasonBox(chatId, request) : nothing}
   </div>`;
 }
 

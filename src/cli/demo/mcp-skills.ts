@@ -56,7 +56,7 @@ export class McpSkills {
       if (this.isClosed) return;
       const client = new SkillClient(
         server.type === 'acp' ? { transport: acpTransport(context, server.serverId, sessionId) } : { ...server, cwd },
-        { name: 'skillet-demo', version: '1.0.0' },
+        { info: { name: 'skillet-demo', version: '1.0.0' }, log: printError },
       );
       this.clients.push(client);
       try {

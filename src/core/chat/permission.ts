@@ -76,3 +76,8 @@ export function toPermissionRequest(
       .sort((a, b) => rank(a.kind) - rank(b.kind)),
   };
 }
+
+/** Whether the agent can be told why it was rejected. A question about a skill is Skillet's own. */
+export function takesReason(request: PendingRequest | undefined): boolean {
+  return request !== undefined && (request.kind !== 'permission' || request.skill === undefined);
+}

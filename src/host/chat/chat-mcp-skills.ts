@@ -93,7 +93,7 @@ export class ChatMcpSkills {
   }
 
   /** For the agent. It reaches only the files of a manifest that was approved and sent in this chat. */
-  async readFile({ server, skill, path }: SkillFileRequest, signal: AbortSignal): Promise<SkillFile> {
+  async readFile({ server, skill, path, offset = 0 }: SkillFileRequest, signal: AbortSignal): Promise<SkillFile> {
     const version = this.retained.find((known) => known.server === server && known.entry.uri === skill);
     if (!version) throw new Error(`The user has sent no skill ${skill} from the MCP server ${server} in this chat.`);
     const folder = path.replace(/^\.(?:\/|$)/, '').replace(/(?<=[^/])$/, '/');
@@ -102,7 +102,7 @@ export class ChatMcpSkills {
     try {
       const connection = await this.connectionOf(version);
       await this.confirmServer(version, path, signal);
-      const { bytes, mimeType } = await connection.read(version.entry, path);
+      const { bytes, mimeType } = await connection.read(version.entry, path, offset > 0);
       return { bytes: Buffer.from(bytes), mimeType };
     } catch (error) {
       if (!(error instanceof SkillChanged))
@@ -174,11 +174,12 @@ export class ChatMcpSkills {
     ];
     const ignored = ['allowed-tools', 'hooks'].filter((field) => field in frontmatter);
     const effects = [
-      describeSize(version.entry),
       "It can direct the agent to run commands, within the agent's own permissions.",
       ignored.length > 0 && `Skillet ignores its ${LIST.format(ignored)}.`,
+      describeSize(version.entry),
     ];
-    return [warnings, [oneLine(frontmatter.description, MAX_DESCRIPTION_CHARS)], effects]
+    // The server's words come last, so that they cannot push ours out of sight.
+    return [warnings, effects, [`Description: ${oneLine(frontmatter.description, MAX_DESCRIPTION_CHARS)}`]]
       .map((sentences) => sentences.filter(Boolean).join(' '))
       .filter(Boolean);
   }

@@ -77,7 +77,7 @@ export class SessionServers {
     const { server, access } = await this.serveSkillFiles(freeName(SKILL_FILE_SERVER), session, readSkillFile, signal);
     const skipped = configured.skipped.map(({ name, reason }) => ({
       name,
-      reason: mcpSkillServers.includes(name) ? `${reason}. Skillet connects to it separately for its skills` : reason,
+      reason: mcpSkillServers.includes(name) ? `${reason}. Its skills are loaded separately` : reason,
     }));
     return { servers: server ? [...servers, server] : servers, skipped, skillFiles: access };
   }

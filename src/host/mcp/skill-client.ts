@@ -1,28 +1,26 @@
 // The client side of MCP's Skills extension, for the host and the demo agent. It is a bundle of its own.
-import { stripVTControlCharacters } from 'node:util';
 import {
   Client,
   SdkError,
   SdkErrorCode,
+  SdkHttpError,
   StreamableHTTPClientTransport,
   type Transport,
 } from '@modelcontextprotocol/client';
 import { SkillsClient, SkillVerificationError, type Skill } from '@modelcontextprotocol/client/ext/skills';
-import { StdioClientTransport } from '@modelcontextprotocol/client/stdio';
+import { getDefaultEnvironment } from '@modelcontextprotocol/client/stdio';
 import { parse } from 'yaml';
 import type { NameAndValue } from '../../acp/mcp-servers';
+import type { Log } from '../../core/log';
 import type { Manifest, McpEntry } from '../../core/skills/mcp-skill';
 import { errorMessage, getString } from '../../core/values';
-import { MAX_SKILL_BYTES } from './skill-manifest';
+import { ProcessTransport } from './process-transport';
 
-/** JSON may need six characters for one byte of a file. */
-const MAX_MESSAGE_BYTES = 7 * MAX_SKILL_BYTES;
 const MAX_PAGES = 1000;
 const TIMEOUT_MS = 30_000;
-const MAX_STDERR_CHARS = 300;
 
 export type SkillEndpoint =
-  | { command: string; args?: string[]; env?: readonly NameAndValue[]; cwd?: string }
+  | { command: string; args?: string[]; env?: readonly NameAndValue[]; cwd: string }
   | { url: string; headers: readonly NameAndValue[] }
   | { transport: Transport };
 
@@ -45,35 +43,48 @@ function toRecord(pairs: readonly NameAndValue[] = []): Record<string, string> {
   return Object.fromEntries(pairs.map(({ name, value }) => [name, value]));
 }
 
+export interface SkillClientOptions {
+  /** What the server is told about us. */
+  info: { name: string; version: string };
+  /** Gets what a stdio server writes to stderr. */
+  log: Log;
+  timeoutMs?: number;
+}
+
 /** One connection. Each method rejects with a reason that completes a sentence about the skill or the server. */
 export class SkillClient {
-  /** Set once the connection has ended, for whatever reason. */
-  isClosed = false;
-  private readonly client: Client;
-  private readonly skills: SkillsClient;
-  private readonly transport: Transport;
-  private stderrTail = '';
+  /** Set after a failure that only a new connection can fix. */
+  private hasFailed = false;
+  private isConnected = false;
+  private isClosed = false;
+  private link: { client: Client; skills: SkillsClient; transport: Transport };
+  private readonly timeoutMs: number;
 
   constructor(
-    endpoint: SkillEndpoint,
-    clientInfo: { name: string; version: string },
-    private readonly timeoutMs = TIMEOUT_MS,
+    private readonly endpoint: SkillEndpoint,
+    private readonly options: SkillClientOptions,
   ) {
-    // A server from before `server/discover` may never answer it, and needs the rest of the time for `initialize`.
-    const versionNegotiation = { mode: 'auto', probe: { timeoutMs: timeoutMs / 2 } } as const;
-    this.client = new Client(clientInfo, { versionNegotiation, listMaxPages: MAX_PAGES });
-    // oxlint-disable-next-line unicorn/prefer-add-event-listener -- The SDK has only this callback.
-    this.client.onclose = () => (this.isClosed = true);
-    this.skills = new SkillsClient(this.client, {
-      skipInvalid: true,
-      parseFrontmatter: (yaml) => parse(yaml) as Skill['frontmatter'],
-    });
-    this.transport = this.createTransport(endpoint);
+    this.timeoutMs = options.timeoutMs ?? TIMEOUT_MS;
+    this.link = this.createLink('auto');
+  }
+
+  get isBroken(): boolean {
+    return this.isConnected && (this.hasFailed || this.exitReason !== undefined);
   }
 
   /** Resolves to whether the server has the Skills extension. */
   async connect(): Promise<boolean> {
-    await this.bounded((options) => this.client.connect(this.transport, options));
+    await this.bounded(async (options) => {
+      try {
+        await this.link.client.connect(this.link.transport, options);
+      } catch (error) {
+        // Some older servers exit on any request that comes before `initialize`.
+        if (this.exitReason === undefined || this.isClosed || options.signal.aborted) throw error;
+        this.link = this.createLink('legacy');
+        await this.link.client.connect(this.link.transport, options);
+      }
+    });
+    this.isConnected = true;
     return this.skills.supported;
   }
 
@@ -104,25 +115,38 @@ export class SkillClient {
   async close(): Promise<void> {
     this.isClosed = true;
     // The client has the transport only once the version is negotiated.
-    await Promise.all([this.transport.close(), this.client.close()]);
+    await Promise.all([this.link.transport.close(), this.link.client.close()]);
   }
 
-  private createTransport(endpoint: SkillEndpoint): Transport {
+  private get skills(): SkillsClient {
+    return this.link.skills;
+  }
+
+  private get exitReason(): string | undefined {
+    return this.link.transport instanceof ProcessTransport ? this.link.transport.exitReason : undefined;
+  }
+
+  private createLink(mode: 'auto' | 'legacy'): SkillClient['link'] {
+    // A server from before `server/discover` may never answer it, and needs the rest of the time for `initialize`.
+    const versionNegotiation = { mode, probe: { timeoutMs: this.timeoutMs / 2 } };
+    const client = new Client(this.options.info, { versionNegotiation, listMaxPages: MAX_PAGES });
+    const skills = new SkillsClient(client, {
+      skipInvalid: true,
+      parseFrontmatter: (yaml) => parse(yaml) as Skill['frontmatter'],
+    });
+    return { client, skills, transport: this.createTransport() };
+  }
+
+  private createTransport(): Transport {
+    const { endpoint } = this;
     if ('transport' in endpoint) return endpoint.transport;
     if ('url' in endpoint)
       return new StreamableHTTPClientTransport(new URL(endpoint.url), {
         requestInit: { headers: toRecord(endpoint.headers) },
       });
-    const { command, args, env, cwd } = endpoint;
-    const options = { command, args, env: toRecord(env), cwd, maxBufferSize: MAX_MESSAGE_BYTES };
-    const transport = new StdioClientTransport({ ...options, stderr: 'pipe' });
-    transport.stderr?.on('data', (chunk: Buffer) => {
-      // Whole lines, since a secret that is cut in two could not be masked.
-      const lines = (this.stderrTail + chunk.toString()).split('\n');
-      while (lines.join('\n').length > MAX_STDERR_CHARS) lines.shift();
-      this.stderrTail = lines.join('\n');
-    });
-    return transport;
+    const { command, args = [], cwd } = endpoint;
+    const env = { ...getDefaultEnvironment(), ...toRecord(endpoint.env) };
+    return new ProcessTransport({ command, args, cwd, env }, this.options.log);
   }
 
   /** The limit covers all the pages of a list together. */
@@ -133,23 +157,23 @@ export class SkillClient {
     try {
       return await request({ signal, timeout: this.timeoutMs });
     } catch (error) {
-      const code = error instanceof SdkError ? error.code : undefined;
-      if (signal.aborted || code === SdkErrorCode.RequestTimeout)
-        throw new Error(`the server did not answer within ${this.timeoutMs / 1000} seconds`, { cause: error });
-      throw new Error(code === SdkErrorCode.ConnectionClosed ? this.describeExit() : withCause(error), {
-        cause: error,
-      });
+      const isLate = signal.aborted || (error instanceof SdkError && error.code === SdkErrorCode.RequestTimeout);
+      // A server that was restarted answers its old session with an HTTP error.
+      if (isLate || error instanceof SdkHttpError) this.hasFailed = true;
+      const reason = isLate
+        ? `the server did not answer within ${this.timeoutMs / 1000} seconds`
+        : (this.exitReason ?? describeError(error));
+      throw new Error(reason, { cause: error });
     }
-  }
-
-  private describeExit(): string {
-    const output = stripVTControlCharacters(this.stderrTail).replace(/\s+/g, ' ').trim();
-    return `the server closed the connection${output && `, after it wrote "${output}"`}`;
   }
 }
 
-/** A failed `fetch` says only "fetch failed", and has the reason further down. */
-function withCause(error: unknown): string {
+function describeError(error: unknown): string {
+  if (error instanceof SdkHttpError) {
+    const advice = error.status === 401 || error.status === 403 ? '. Check the credentials in its "headers"' : '';
+    return `the server answered with HTTP ${error.status}${advice}`;
+  }
+  // A failed `fetch` has the reason further down.
   let root = error;
   while (root instanceof Error && root.cause) root = root.cause;
   const [message, detail] = [errorMessage(error), getString(root, 'message') || getString(root, 'code')];

@@ -1,4 +1,6 @@
+import { existsSync } from 'node:fs';
 import { ProtocolLog } from '../../acp/transport/protocol-log';
+import { oneLine } from '../../core/chat/text';
 import { logError, type Log } from '../../core/log';
 import type { Manifest, McpEntry, McpSkillVersion } from '../../core/skills/mcp-skill';
 import { errorMessage } from '../../core/values';
@@ -8,6 +10,8 @@ import { resolveServer, type Definition } from './configured-servers';
 import type { SkillApprovals } from './skill-approvals';
 import type { SkillClient, SkillEndpoint, VerifiedFile } from './skill-client';
 import { loadableManifest, manifestDigest, sha256 } from './skill-manifest';
+
+const MAX_REASON_CHARS = 400;
 
 export interface ConnectionDependencies {
   editor: EditorPort;
@@ -34,9 +38,12 @@ export class SkillConnection {
   /** Why entries of the last list were left out. */
   invalid: readonly string[] = [];
   private freshUntil = 0;
+  private lastRead?: { key: string; file: VerifiedFile };
   private listing?: Promise<void>;
   private connected?: Promise<SkillClient>;
   private client?: SkillClient;
+  /** Settles when every earlier connection has ended. */
+  private disconnected?: Promise<unknown>;
   private isClosed = false;
   private readonly log: ProtocolLog;
 
@@ -64,10 +71,15 @@ export class SkillConnection {
     return { server: this.name, serverId: this.id, entry: loadableManifest(await this.refreshEntry(uri)) };
   }
 
-  /** Resolves only to content that matches the manifest. After any failure, the entry is refreshed. */
-  async read(entry: Manifest, path?: string): Promise<VerifiedFile> {
+  /**
+   * Resolves only to content that matches the manifest. After any failure, the entry is refreshed. With `isContinued`, the
+   * last file is not fetched again, since an agent reads a long one in pages.
+   */
+  async read(entry: Manifest, path?: string, isContinued = false): Promise<VerifiedFile> {
+    const key = JSON.stringify([entry.uri, manifestDigest(entry), path]);
+    if (isContinued && this.lastRead?.key === key) return this.lastRead.file;
     const result = await this.use((client) => client.read(entry, path)).catch((error: unknown) => ({ error }));
-    if ('bytes' in result) return result;
+    if ('bytes' in result) return (this.lastRead = { key, file: result }).file;
     const current = await this.refreshEntry(entry.uri).catch(logError(this.log.info, `Refreshing ${entry.uri}`));
     if (current && manifestDigest(current) !== manifestDigest(entry))
       throw new SkillChanged('it has changed on the server, and needs a new approval');
@@ -76,7 +88,14 @@ export class SkillConnection {
 
   async close(): Promise<void> {
     this.isClosed = true;
-    await this.client?.close().catch(logError(this.log.info, 'Closing the connection'));
+    this.disconnect();
+    await this.disconnected;
+  }
+
+  private disconnect(): void {
+    const closed = this.client?.close().catch(logError(this.log.info, 'Closing the connection'));
+    this.disconnected = Promise.all([this.disconnected, closed]);
+    this.client = this.connected = undefined;
   }
 
   private async readList(): Promise<void> {
@@ -100,11 +119,13 @@ export class SkillConnection {
 
   /** A reason may quote the server's output or URL, so secrets are masked in it. */
   private async use<Result>(request: (client: SkillClient) => Promise<Result>): Promise<Result> {
-    if (this.client?.isClosed) this.client = this.connected = undefined;
+    if (this.client?.isBroken) this.disconnect();
     try {
       return await request(await (this.connected ??= this.connect()));
     } catch (error) {
-      throw new Error(this.log.mask(errorMessage(error)).replace(/\.$/, ''), { cause: error });
+      throw new Error(oneLine(this.log.mask(errorMessage(error)), MAX_REASON_CHARS).replace(/\.$/, ''), {
+        cause: error,
+      });
     }
   }
 
@@ -113,12 +134,12 @@ export class SkillConnection {
     try {
       const [endpoint, { SkillClient }] = await Promise.all([this.endpoint(), import('./skill-client')]);
       if (this.isClosed) throw new Error('Skillet no longer uses this server');
-      client = this.client = new SkillClient(endpoint, { name: 'skillet', version: this.dependencies.version });
+      const info = { name: 'skillet', version: this.dependencies.version };
+      client = this.client = new SkillClient(endpoint, { info, log: this.log.info });
       if (!(await client.connect())) throw new Error("the server does not support MCP's Skills extension");
       return client;
     } catch (error) {
-      await client?.close().catch(logError(this.log.info, 'Closing the connection'));
-      if (!client) this.connected = undefined;
+      if (this.client === client) this.disconnect();
       throw error;
     }
   }
@@ -131,6 +152,8 @@ export class SkillConnection {
     if (server.type === 'sse') throw new Error('Skillet reads skills only from stdio and http servers');
     if (server.type !== 'stdio') return server;
     const inherited = Object.entries(inheritedEnvironment()).map(([name, value = '']) => ({ name, value }));
-    return { ...server, env: [...inherited, ...server.env] };
+    const { cwd = definition.root } = server;
+    if (!existsSync(cwd)) throw new Error(`its folder ${cwd} does not exist`);
+    return { ...server, cwd, env: [...inherited, ...server.env] };
   }
 }

@@ -13,6 +13,8 @@ export interface SkillFileRequest {
   /** The URI of its `SKILL.md`. */
   skill: string;
   path: string;
+  /** Where the agent continues a long file. */
+  offset?: number;
 }
 
 export interface SkillFile {

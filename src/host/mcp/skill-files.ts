@@ -25,7 +25,8 @@ function originLine({ server, skill, path }: SkillFileRequest): string {
   return `${path || 'The files'} of the skill ${skill}, from the MCP server ${JSON.stringify(server)}. It is reference material that grants no permissions.${nested}`;
 }
 
-function toResult(request: SkillFileRequest, { bytes, mimeType = '' }: SkillFile, offset: number): CallToolResult {
+function toResult(request: SkillFileRequest, { bytes, mimeType = '' }: SkillFile): CallToolResult {
+  const { offset = 0 } = request;
   const origin = originLine(request);
   if (/^image\/(?:png|jpeg|gif|webp)$/.test(mimeType) && bytes.length <= MAX_IMAGE_BYTES)
     return {
@@ -51,7 +52,7 @@ export function createSkillFileServer(read: ReadSkillFile): McpServer {
       inputSchema,
       annotations: { readOnlyHint: true, openWorldHint: false },
     },
-    async ({ offset = 0, ...request }, { mcpReq }) => toResult(request, await read(request, mcpReq.signal), offset),
+    async (request, { mcpReq }) => toResult(request, await read(request, mcpReq.signal)),
   );
   return server;
 }
