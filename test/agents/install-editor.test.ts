@@ -154,6 +154,13 @@ test('Update Skills shows the diff, and overwrites local edits only after a ques
 test('a missing skill is listed and restored, and Remove deletes it with its link and its entry', async () => {
   const { editor } = suite;
   for (const name of ['.agents', '.claude']) rmSync(join(editor.workspace, name), { recursive: true });
+  await editor.command('Skillet: Update Skills');
+  await editor.pickByKeys('Read the Preview');
+  await editor.shows(/Scripts:\sscripts\/collect.sh/);
+  await editor.page.locator('.statusbar').getByText('Update Skills: Continue').click();
+  await option('Update notes').waitFor();
+  await editor.page.keyboard.press('Escape');
+  await editor.activeTab.waitFor({ state: 'detached' });
   await row('not installed').click();
   await editor.pickByKeys('Restore notes');
   await editor.notification('Restored notes.').waitFor();

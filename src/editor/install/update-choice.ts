@@ -38,6 +38,7 @@ export async function chooseUpdates<Change>(
   { tabs }: InstallSession,
   updates: readonly Update<Change>[],
   verb: 'Update' | 'Replace',
+  otherChoices: readonly Choice[] = [],
 ): Promise<Update<Change>[] | undefined> {
   const files = updates.flatMap(({ folder, files: changed }) =>
     changed.map(({ name, before, after }) => ({
@@ -67,6 +68,7 @@ export async function chooseUpdates<Change>(
       description: 'Close its tab to return here',
       open: showDiff,
     },
+    ...otherChoices.map((choice) => ({ ...choice, isShown: true })),
     { isShown: updates.length > 1, icon: 'checklist', label: `Choose What to ${verb}…` },
     {
       isShown: edited.length > 0,

@@ -82,7 +82,10 @@ export async function updateSkills(session: InstallSession, { locked, library }:
     else if (isComplete) void showInfo('No skills were installed from a source, so there is nothing to update.');
     return;
   }
-  const accepted = await chooseUpdates<SkillChange | LibraryChange>(session, updates, 'Update');
+  // A skill that is only in a lock file is new to this user, so it gets the preview of an install too.
+  const missing = plan.changes.filter(({ installed }) => !installed).map(({ skill }) => skill);
+  const previews = missing.length > 0 ? await showPreviews(session, missing) : undefined;
+  const accepted = await chooseUpdates<SkillChange | LibraryChange>(session, updates, 'Update', previews?.choices);
   if (!accepted) return;
   const changes = accepted.map(({ change }) => change);
   await session.apply(
