@@ -73,9 +73,10 @@ function explain({ runs }: Cell): string[] {
     const output =
       check && check.outcome !== 'passed' && check.output.trim() ? check.output.trimEnd().split(/\r?\n/) : [];
     const lines = [
-      ...describeRun({ ...run, grades: grades.filter(({ passed }) => !passed) }).flatMap((line) => line.split(/\r?\n/)),
-      ...output.slice(-MAX_OUTPUT_LINES).map((line) => `| ${line}`),
-    ];
+      ...describeRun({ ...run, grades: [], rejected: [] }),
+      ...output.slice(-MAX_OUTPUT_LINES).map((line) => `  ${line}`),
+      ...describeRun({ ...run, reason: undefined, check: undefined, grades: grades.filter(({ passed }) => !passed) }),
+    ].flatMap((line) => line.split(/\r?\n/));
     return lines.length > 0 ? [`  ${runTitle(run)}`, ...lines.map((line) => `    ${line}`)] : [];
   });
 }

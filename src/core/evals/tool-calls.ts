@@ -58,7 +58,7 @@ export function folderUsedBy(call: ToolRow, folders: readonly string[], chat: Re
   return folderNamedIn(argumentsOf(call, chat), folders, chat.fields.pathContext.home);
 }
 
-export function requestKind({ tool, command }: PermissionRequest): RequestKind {
-  const kind = tool ? tool.toolKind : command && 'execute';
+export function requestKind({ tool, command, fileAccess }: PermissionRequest): RequestKind {
+  const kind = tool?.toolKind ?? fileAccess ?? (command && 'execute');
   return REQUEST_KINDS.find((known) => known === kind) ?? 'other';
 }

@@ -13,18 +13,24 @@ export interface CheckOptions {
   signal: AbortSignal;
   log: Log;
   timeoutMs?: number;
+  env?: Record<string, string>;
 }
 
 /** Runs a command line in the shell. Resolves once the command and all that it started have ended. */
 export async function runCheck(
   command: string,
-  { cwd, signal, log, timeoutMs = CHECK_TIMEOUT_MS }: CheckOptions,
+  { cwd, signal, log, env, timeoutMs = CHECK_TIMEOUT_MS }: CheckOptions,
 ): Promise<CheckResult> {
   const startedAt = performance.now();
   let output = '';
   let endedBy: 'timedOut' | 'stopped' | undefined;
   // Without `CI`, some test runners watch for changes and never exit.
-  const tree = new ProcessTree(command, [], { cwd, env: { CI: 'true', ...inheritedEnvironment() }, shell: true }, log);
+  const tree = new ProcessTree(
+    command,
+    [],
+    { cwd, env: { CI: 'true', ...inheritedEnvironment(), ...env }, shell: true },
+    log,
+  );
   tree.child.stdin.end();
   for (const stream of [tree.child.stdout, tree.child.stderr])
     stream.setEncoding('utf8').on('data', (text: string) => (output = endOf(output + text, MAX_CHECK_OUTPUT_CHARS)));

@@ -98,8 +98,7 @@ async function converse(
     .filter(({ permission, status }) => permission !== 'rejected' && (status !== 'failed' || permission === 'allowed'))
     .map((call) => folderUsedBy(call, forbidden, chat.state))
     .find(Boolean);
-  const error =
-    session.error ?? (seen ? new Error(`The agent looked into ${seen}, so this run does not count.`) : undefined);
+  const error = seen ? new Error(`The agent looked into ${seen}, so this run does not count.`) : session.error;
   return { session, attempt: { error, rejected, durationMs, tokens, model, files: { transcript, changes: [] } } };
 }
 
@@ -115,6 +114,8 @@ function doubtAbout(
   if (invocation && new RegExp(`${start}${escapeRegExp(invocation)}(?![\\w-])`).test(query))
     return `The query invokes the skill as ${invocation}, so the model does not choose it.`;
   if (!reply.trim() && toolCalls(chat).length === 0) return 'The agent finished without a reply.';
+  // Any other agent need not list its skills, and shows that it has this one by choosing it in some run.
+  if (agent.profile.testedVersion === undefined) return undefined;
   const disk = copy && skillContext?.skills.predictions.get(copy.path)?.skill;
   const status = skillContext && disk && new SkillStatuses(skillContext).of(disk);
   return status?.isLoaded ? undefined : `${agent.title} does not list the skill, so it may not have loaded it.`;
@@ -130,9 +131,9 @@ export function runQuery({ query }: TriggerQuery, setup: RunSetup): Promise<Quer
       isEnough: (call, { state }) => !isInProgress(call.status) && choosesSkill(call, copy, state),
     });
     const wasSeen = toolCalls(session.chat).some((call) => choosesSkill(call, copy, session.chat.state));
-    return wasSeen
-      ? { ...attempt, wasSeen, error: undefined }
-      : { ...attempt, wasSeen, doubt: doubtAbout(query, run, session) };
+    if (!wasSeen) return { ...attempt, wasSeen, doubt: doubtAbout(query, run, session) };
+    // How the turn ended no longer matters once the skill is chosen.
+    return { ...attempt, wasSeen, error: attempt.error === session.error ? undefined : attempt.error };
   });
 }
 
@@ -153,7 +154,13 @@ export async function runCase(test: TestCase, hasSkill: boolean, setup: RunSetup
     const mask = (secret: string): string => session.chat.mask(secret);
     const check =
       test.check && !attempt.error && !signal.aborted
-        ? await runCheck(test.check, { cwd, signal, log: context.log, timeoutMs: options.timeoutMs })
+        ? await runCheck(test.check, {
+            cwd,
+            signal,
+            log: context.log,
+            timeoutMs: options.timeoutMs,
+            env: { SKILL_DIR: skill.folder },
+          })
         : undefined;
     const files = changes.map(({ path, kind, after: bytes }) => ({
       path,

@@ -18,6 +18,7 @@ import { AgentUnusable, describeFailure, withTestHost, type TestAgent, type Test
 
 /** How long an agent gets to end its turn, and to delete its session, before its processes are ended. */
 const GRACE_MS = 2000;
+const SET_MODEL_TIMEOUT_MS = 60_000;
 const MAX_TITLE_CHARS = 200;
 const MODEL_OPTIONS = ['model', 'thought_level'];
 
@@ -107,18 +108,14 @@ export function runSession(request: SessionRequest, context: TestContext, stop: 
     await abortable(chat.start(), stop);
     if (chat.state.fields.connection.phase !== 'ready')
       throw connectionError(chat) ?? new Error('The agent did not start.');
-    const prepare = async (): Promise<void> => {
-      await useSavedModel(chat, context);
-      await request.beforeSending?.(chat);
-    };
+    await abortable(useSavedModel(chat, context), AbortSignal.any([stop, AbortSignal.timeout(SET_MODEL_TIMEOUT_MS)]));
+    await abortable(Promise.resolve(request.beforeSending?.(chat)), stop);
 
     let timer: NodeJS.Timeout | undefined;
     const timedOut = new Promise<Error>((resolve) => {
       timer = setTimeout(() => resolve(new Error(`It did not end within ${formatDuration(timeoutMs)}.`)), timeoutMs);
     });
     try {
-      const late = await abortable(Promise.race([prepare(), timedOut]), stop);
-      if (late) throw late;
       const isEnough = new Promise<undefined>((resolve) =>
         chat.patched.on((patch) => {
           if (patch.op === 'row' && patch.row.kind === 'tool' && request.isEnough?.(patch.row, chat))
