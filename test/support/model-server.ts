@@ -16,6 +16,7 @@ export type Act =
   | { skill: string; path: string }
   | { steps: string[] }
   | { plan: string }
+  | { say: string }
   | { dawdle: true }
   | { status: number; after?: Act };
 
@@ -223,6 +224,8 @@ export class ModelServer {
   /** The requests of all turns, without side requests. */
   private requests: string[] = [];
   private cues = new Map<string, Act>();
+  /** Decides from the request alone, for turns that have no cue. */
+  behavior?: (request: string) => Act | undefined;
   private serial = 0;
   private server = createServer(
     (request, response) => void this.answer(request, response).catch(() => response.destroy()),
@@ -251,6 +254,10 @@ export class ModelServer {
     return texts.filter((text) => this.requests.at(-1)?.includes(text));
   }
 
+  requestsWith(text) {
+    return this.requests.filter((request) => request.includes(text));
+  }
+
   /** How many requests came before the first that held the text, or -1. */
   firstSaw(text) {
     return this.requests.findIndex((request) => request.includes(text));
@@ -276,7 +283,7 @@ export class ModelServer {
     // Side requests carry no shell tool.
     const isTurn = api in STREAMS && tools.some(({ name }) => SHELL_TOOLS.includes(name));
     const [cue, whole]: any = (isTurn && [...this.cues].find(([words]) => raw.includes(words))) || [];
-    const act = whole?.after ?? whole;
+    const act = whole?.after ?? whole ?? (isTurn ? this.behavior?.(raw) : undefined);
     if (isTurn) this.requests.push(raw);
     const call = toolCall(act, tools, raw);
     const isDone = !act?.status && !(act?.isPreparing && call);
@@ -297,6 +304,7 @@ export class ModelServer {
       for (let count = 0; act?.dawdle && count < 300 && !response.destroyed; count++)
         yield delay(200, `Still going ${count}.\n`);
       if (act?.plan) yield `<proposed_plan>\n${act.plan}\n</proposed_plan>\n`;
+      else if (act?.say) yield act.say;
       else yield* MODEL_REPLY.split(/(?= has)/);
     }
     response.writeHead(200, { 'content-type': 'text/event-stream' });

@@ -1,0 +1,122 @@
+// `skillet test` from the packed npm package, outside the checkout, with each agent's default folder trust.
+import { execFile, execFileSync } from 'node:child_process';
+import { cpSync, existsSync, mkdtempSync, readdirSync, readFileSync } from 'node:fs';
+import { tmpdir } from 'node:os';
+import { join } from 'node:path';
+import { afterAll, beforeAll, describe, expect, onTestFailed, onTestFinished, test } from 'vitest';
+import { removeFolder, ROOT } from '../../scripts/lib/project';
+import { tempFolder, write, writeSkill } from '../support/files';
+import { ModelServer } from '../support/model-server';
+import { REAL_AGENTS, realAgent, skillFolderOf } from '../support/real-agents';
+
+const DESCRIPTION = 'Writes haiku about ledgers';
+const ANSWER = 'EXPECTED_ANSWER';
+let installed: string;
+
+beforeAll(() => {
+  installed = mkdtempSync(join(tmpdir(), 'skillet-package-'));
+  // In a copy, `npm pack` cannot rebuild the dist/ that other tests use.
+  for (const name of ['.npmignore', 'dist'])
+    cpSync(join(ROOT, name), join(installed, 'source', name), { recursive: true });
+  const manifest = JSON.parse(readFileSync(join(ROOT, 'package.json'), 'utf8'));
+  write(installed, 'source/package.json', JSON.stringify({ ...manifest, scripts: {} }));
+  write(installed, 'package.json', '{}');
+  const npm = (...args) =>
+    execFileSync('npm', [...args, '--offline', '--prefix', installed], { cwd: installed, encoding: 'utf8' });
+  npm('install', '--no-audit', '--no-fund', `./${npm('pack', './source', '--silent').trim()}`);
+  removeFolder(join(installed, 'source'));
+});
+afterAll(() => removeFolder(installed));
+
+/** A model that loads the skill only if it is offered it and asked for a haiku, and writes one only if it has the skill. */
+function behavior(request: string) {
+  if (request.includes('assertion_results')) {
+    const passed = request.includes('An old ledger');
+    return { say: JSON.stringify({ assertion_results: [{ number: 1, passed, evidence: 'I read the reply.' }] }) };
+  }
+  if (request.includes('BODY_POET')) return { say: 'An old ledger' };
+  if (!request.includes('A haiku, please') || !request.includes(DESCRIPTION) || /"call_\d+"/.test(request))
+    return undefined;
+  const folder = /\/[\w./-]+\/skills\/poet/.exec(request)?.[0] ?? '.agents/skills/poet';
+  return { skill: /\bpoet-skill\b/.exec(request)?.[0] ?? 'poet', path: `${folder}/SKILL.md` };
+}
+
+async function setUp(name, queries, evals = []) {
+  const [home, work, temp] = [tempFolder(), tempFolder(), tempFolder()];
+  const model = await ModelServer.start();
+  onTestFinished(() => model.stop());
+  model.behavior = behavior;
+  writeSkill(work, 'poet', '.', `description: ${DESCRIPTION}`);
+  write(work, 'poet/evals/eval_queries.json', JSON.stringify(queries));
+  if (evals.length > 0) write(work, 'poet/evals/evals.json', JSON.stringify({ evals }));
+  const { command, args } = realAgent(name, home, model.url, { isTrusted: false });
+  const agent = [command, ...args].map((word) => `"${word}"`).join(' ');
+  const run = (...more) =>
+    new Promise<any>((resolve) =>
+      execFile(
+        join(installed, 'node_modules/.bin/skillet'),
+        ['test', 'poet', '--agent', agent, '--runs', '1', '--json', ...more],
+        { cwd: work, env: { PATH: process.env.PATH, HOME: home, TMPDIR: temp } },
+        (error, stdout, stderr) => {
+          onTestFailed(() => console.log(stderr));
+          resolve({ code: error?.code ?? 0, tests: stdout && JSON.parse(stdout).tests });
+        },
+      ),
+    );
+  return { home, work, temp, model, agent, run };
+}
+
+describe.each(REAL_AGENTS)('%s', (name) => {
+  test('a triggered skill is told from an untriggered one, and a wrong expectation exits with 1', async () => {
+    const { home, temp, run } = await setUp(name, [
+      { query: 'A haiku, please', should_trigger: true },
+      { query: 'What is two and two?', should_trigger: false },
+      { query: 'What is three and three?', should_trigger: true },
+    ]);
+    const { code, tests } = await run();
+    expect(tests.map(({ outcome, trigger_rate }) => [outcome, trigger_rate])).toEqual([
+      ['passed', 1],
+      ['passed', 0],
+      ['failed', 0],
+    ]);
+    expect([code, tests[0].results[0].rejected_requests, readdirSync(temp)]).toEqual([1, [], []]);
+    for (const file of ['.gemini/trustedFolders.json', '.pi/agent/trust.json', '.codex/config.toml'])
+      if (existsSync(join(home, file))) expect(readFileSync(join(home, file), 'utf8')).not.toContain(temp);
+  });
+
+  test('with the skill also installed for the user, the baseline does not get it, and no run gets that copy', async () => {
+    const { home, model, agent, run } = await setUp(
+      name,
+      [{ query: 'A haiku, please', should_trigger: true }],
+      [{ id: 1, prompt: 'Write THE_TASK', expected_output: ANSWER, assertions: ['It is a poem'] }],
+    );
+    write(
+      home,
+      `${skillFolderOf(name)}/poet/SKILL.md`,
+      `---\nname: poet\ndescription: INSTALLED_COPY\n---\nINSTALLED_COPY\n`,
+    );
+    const { code, tests } = await run('--grader', agent);
+    expect(tests).toMatchObject([
+      { outcome: 'passed', trigger_rate: 1 },
+      { outcome: 'passed', delta: { pass_rate: 1 } },
+    ]);
+    expect(code).toBe(0);
+    expect(model.requestsWith('INSTALLED_COPY').filter((request) => !request.includes('assertion_results'))).toEqual(
+      [],
+    );
+    const tasks = model.requestsWith('THE_TASK').filter((request) => !request.includes('assertion_results'));
+    expect(tasks.filter((request) => request.includes(ANSWER))).toEqual([]);
+    expect([tasks.length, tasks.filter((request) => /\bpoet\b/.test(request)).length]).toEqual([2, 1]);
+  });
+
+  test('a rejected key is an error, and the other runs are not started', async () => {
+    const { model, run } = await setUp(name, [
+      { query: 'FIRST_QUERY', should_trigger: false },
+      { query: 'SECOND_QUERY', should_trigger: false },
+    ]);
+    model.behavior = () => ({ status: 401 });
+    const { code, tests } = await run('--concurrency', '1');
+    const signedOut = { outcome: 'error', reason: expect.stringContaining('key') };
+    expect([code, tests, model.requestsWith('SECOND_QUERY')]).toMatchObject([2, [signedOut, signedOut], []]);
+  });
+});
