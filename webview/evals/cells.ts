@@ -5,7 +5,7 @@ import { FIGURE_KEYS, FIGURES, formatChange, formatFigure, OUTCOME_NAMES } from 
 import type { Comparison, Grade, Outcome, Test } from '../../src/core/evals/results';
 import { leadingRun, type CellView, type RunView } from '../../src/core/evals/results-view';
 import { pluralize } from '../../src/core/values';
-import { icon, iconButton, link } from '../controls';
+import { icon, iconButton, link, spinner } from '../controls';
 import { act } from './host';
 
 export interface Place {
@@ -50,10 +50,10 @@ export function renderCell(
   const { outcome, triggers, runs, reason } = cell;
   const run = leadingRun(cell);
   const isGraded = runs.some(({ grades }) => grades.some(({ passed }) => passed !== undefined));
-  const pending = view.isRunning ? (runs.length > 0 ? 'Running' : 'Waiting') : 'Not run';
+  const pending = view.isRunning ? (cell.hasStarted ? 'Running' : 'Waiting') : 'Not run';
   return html`<div class="cell-top">
       <button type="button" class="collapsible-header" aria-expanded=${view.isOpen} @click=${view.toggle}>
-        ${outcome ? outcomeIcon(outcome) : icon('history', 'muted')}
+        ${outcome ? outcomeIcon(outcome) : pending === 'Running' ? spinner() : icon('history', 'muted')}
         <span>${outcome ? OUTCOME_NAMES[outcome] : pending}</span>
         ${icon(view.isOpen ? 'chevron-down' : 'chevron-right', 'muted')}
       </button>

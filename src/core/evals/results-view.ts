@@ -1,10 +1,10 @@
 // What the editor's page of results shows, and what it can ask for.
-import type { Cell, RunResult, Table, Test, TestPlan } from './results';
+import type { Cell, PlannedRun, RunResult, Table, Test, TestPlan } from './results';
 import { describeTable, runSummary, runTitle } from './describe';
 import { tabulate } from './table';
 
 export type RunView = Omit<RunResult, 'test'> & { title: string; summary: string };
-export type CellView = Omit<Cell, 'test' | 'runs'> & { runs: RunView[] };
+export type CellView = Omit<Cell, 'test' | 'runs'> & { runs: RunView[]; hasStarted: boolean };
 
 export interface ResultsView {
   skill: TestPlan['skill'];
@@ -31,13 +31,18 @@ export type ResultsAction =
   | { type: (typeof PAGE_ACTIONS)[number] }
   | { type: (typeof RUN_ACTIONS)[number]; row: number; column: number; run: number };
 
+function keyOf({ test, agentId }: Pick<PlannedRun, 'test' | 'agentId'>): string {
+  return JSON.stringify([test.kind, test.id, agentId]);
+}
+
 export function resultsView(
   plan: TestPlan,
-  runs: readonly RunResult[],
+  { started, ended }: { started: readonly PlannedRun[]; ended: readonly RunResult[] },
   titleOf: (agentId: string) => string,
   startedAt: string,
 ): ResultsView {
-  const table = tabulate(plan, runs);
+  const table = tabulate(plan, ended);
+  const startedKeys = new Set(started.map(keyOf));
   const { agents, grader } = plan.options;
   const runView = (run: RunResult): RunView => {
     const { test: _test, ...rest } = run;
@@ -49,7 +54,11 @@ export function resultsView(
     grader: grader === undefined ? undefined : titleOf(grader),
     rows: table.rows.map(({ test, cells }) => ({
       test,
-      cells: cells.map(({ test: _test, ...cell }) => ({ ...cell, runs: cell.runs.map(runView) })),
+      cells: cells.map(({ test: _test, ...cell }) => ({
+        ...cell,
+        runs: cell.runs.map(runView),
+        hasStarted: startedKeys.has(keyOf({ test, agentId: cell.agentId })),
+      })),
     })),
     totals: table.totals,
     summary: describeTable(table),

@@ -3,7 +3,6 @@ import * as vscode from 'vscode';
 import { cellFacts, describeCell, describeRun, runSummary, runTitle, testTitle } from '../../core/evals/describe';
 import type { Cell, PlannedRun, RunResult, TestPlan } from '../../core/evals/results';
 import { tabulate } from '../../core/evals/table';
-import { plainText } from '../ports/plain-text';
 import type { Selection, TestTree } from './test-tree';
 
 /** The view shows messages and output in a terminal, which would obey control characters. */
@@ -27,6 +26,7 @@ function explain(cell: Cell, agent: string): string[] {
 }
 
 export class RunReporter {
+  readonly started: PlannedRun[] = [];
   readonly ended: RunResult[] = [];
   /** The rows that have no outcome yet. */
   private readonly open = new Set<vscode.TestItem>();
@@ -41,7 +41,6 @@ export class RunReporter {
     for (const test of plan.tests) {
       const items = plan.options.agents.map((agentId) => this.itemOf({ test, agentId }));
       for (const item of items) {
-        item.description = undefined;
         this.open.add(item);
         run.enqueued(item);
       }
@@ -51,7 +50,8 @@ export class RunReporter {
     }
   }
 
-  started(planned: PlannedRun): void {
+  start(planned: PlannedRun): void {
+    this.started.push(planned);
     this.run.started(this.itemOf(planned));
   }
 
@@ -62,13 +62,9 @@ export class RunReporter {
     const [cell] =
       tabulate({ ...plan, tests: [test], options: { ...plan.options, agents: [agentId] } }, ended).rows[0]?.cells ?? [];
     if (!cell?.outcome) return;
-    const item = this.itemOf(result);
+    // The icon already tells a pass from a failure.
+    const item = this.itemOf(result, cellFacts(cell).slice(['passed', 'failed'].includes(cell.outcome) ? 1 : 0));
     this.open.delete(item);
-    item.description = plainText(
-      cellFacts(cell)
-        .slice(cell.outcome === 'passed' || cell.outcome === 'failed' ? 1 : 0)
-        .join(' · '),
-    );
     const lines = explain(cell, this.titleOf(agentId));
     this.run.appendOutput(`${printable([testTitle(test), ...lines])}\n\n`.replaceAll('\n', '\r\n'), undefined, item);
     const duration = cell.withSkill.durationMs;
@@ -91,8 +87,8 @@ export class RunReporter {
     return found;
   }
 
-  private itemOf({ test, agentId }: Pick<PlannedRun, 'test' | 'agentId'>): vscode.TestItem {
-    return this.tree.agentItem(this.selected(test).item, agentId, this.titleOf(agentId));
+  private itemOf({ test, agentId }: Pick<PlannedRun, 'test' | 'agentId'>, facts: string[] = []): vscode.TestItem {
+    return this.tree.agentItem(this.selected(test).item, agentId, [this.titleOf(agentId), ...facts].join(' · '));
   }
 
   private message({ parent }: vscode.TestItem, lines: readonly string[]): vscode.TestMessage {

@@ -1,65 +1,20 @@
 // Saves a chat's turn as a case in a skill's `evals.json`.
 import { existsSync } from 'node:fs';
-import { basename, dirname, join } from 'node:path';
+import { basename, join } from 'node:path';
 import * as vscode from 'vscode';
 import type { Attachment } from '../../core/chat/draft';
 import { CASES_FILE } from '../../core/evals/files';
 import { caseInsertion, casesText } from '../../core/evals/new-tests';
-import { casePrompt, savedTurn, type SavedTurn } from '../../core/evals/saved-turn';
-import { segmentsBelow, shortPath } from '../../core/paths';
+import { casePrompt, savedTurn } from '../../core/evals/saved-turn';
 import { pluralize } from '../../core/values';
 import type { Chat } from '../../host/chat/chat';
 import { copyTurnInputs } from '../../host/evals/turn-inputs';
 import type { Host } from '../../host/host';
-import { allSkills } from '../../host/skills/configured-agents';
 import { showInfo, showWarning } from '../ports/notifications';
 import { columnBesideChat } from '../ports/open-file';
-import { pickOne, separator, showInputBox, type PickItem } from '../ports/quick-input';
+import { showInputBox } from '../ports/quick-input';
+import { chooseSkill } from './choose-skill';
 import { createTestFile } from './create-tests';
-
-const TITLE = 'Save as Test Case';
-
-interface Target {
-  name: string;
-  path: string;
-}
-
-/** The one skill that the turn used, or else the user's pick. An agent's own skills and a plugin's are not the user's to edit. */
-async function chooseSkill(
-  turn: SavedTurn,
-  chat: Chat,
-  host: Host,
-  extensionPath: string,
-): Promise<Target | undefined> {
-  const known = allSkills(await host.configuredAgents.in(chat));
-  const isEditable = ({ path }: Target): boolean =>
-    basename(path) === 'SKILL.md' && !segmentsBelow(extensionPath, path);
-  const targets = known
-    .filter(({ locations: [{ scope }] }) => scope !== 'built-in' && scope !== 'plugin')
-    .map((skill) => ({ name: skill.name, path: skill.locations[0].path, skill }))
-    .filter(isEditable);
-  const used = targets.filter(({ skill }) =>
-    turn.skills.some(
-      ({ localPath }) => localPath === skill.realPath || skill.locations.some(({ path }) => path === localPath),
-    ),
-  );
-  const named = ({ path, name }: (typeof targets)[number]): Target => ({
-    path,
-    // An agent may call a skill by another name than its file does.
-    name: turn.skills.find(({ localPath }) => localPath === path)?.name ?? name,
-  });
-  if (used.length === 1) return used.map(named)[0];
-  if (targets.length === 0) return void showInfo('There is no skill to add a case to. Create one with New Skill.');
-  const item = (target: (typeof targets)[number]): PickItem & { target?: Target } => ({
-    label: target.name,
-    description: shortPath(dirname(target.path), chat.state.fields.pathContext),
-    target: named(target),
-  });
-  const others = targets.filter((target) => !used.includes(target)).map(item);
-  const items: typeof others =
-    used.length > 0 ? [separator('Used in this turn'), ...used.map(item), separator('Others'), ...others] : others;
-  return (await pickOne(items, { title: TITLE, placeHolder: 'Choose the skill that the case tests' }))?.target;
-}
 
 function labelOf({ label, comment }: Attachment): string {
   return comment ? `${label}: ${comment.body}` : label;
@@ -69,17 +24,18 @@ export async function saveCase(
   chat: Chat,
   rowId: string | undefined,
   host: Host,
-  extensionPath: string,
+  testedFolders: readonly string[],
 ): Promise<void> {
+  if (!host.editor.isTrusted()) return void showInfo('Trust this workspace first.');
   const turn = savedTurn(chat.state, rowId);
   if (!turn) return void showInfo('There is no finished turn to save. Send a message first.');
-  const skill = await chooseSkill(turn, chat, host, extensionPath);
+  const skill = await chooseSkill(turn.skills, testedFolders, chat, host);
   if (!skill) return;
-  const folder = dirname(skill.path);
+  const { folder } = skill;
   const typed =
     casePrompt(turn.draft, skill.name, labelOf) === ''
       ? await showInputBox({
-          title: TITLE,
+          title: 'Save as Test Case',
           prompt: 'The message had only the skill. Enter the task as a user would ask for it',
           ignoreFocusOut: true,
           validateInput: (text) => (text.trim() ? undefined : 'Enter a prompt.'),
@@ -109,7 +65,7 @@ export async function saveCase(
     typed.trim() || casePrompt(turn.draft, skill.name, nameOf),
     ...context.map((name) => `I am looking at ${name}.`),
   ].join('\n\n');
-  const insertion = caseInsertion(document.getText(), { prompt, expectedOutput: turn.reply, files });
+  const insertion = caseInsertion(document.getText(), { prompt, expectedOutput: chat.mask(turn.reply), files });
   if (!insertion) return refuse();
   const edit = new vscode.WorkspaceEdit();
   edit.insert(document.uri, document.positionAt(insertion.offset), insertion.text);

@@ -44,7 +44,13 @@ export class SkillTesting {
     createSkillTests: (argument) => this.createTests(folderFrom(argument)),
     configureSkillTests: () => this.options.edit(),
     showSkillTestResults: (argument) => this.showResults(argument),
-    saveTestCase: (rowId) => saveCase(this.views.current, getString(rowId), this.host, this.context.extensionPath),
+    saveTestCase: (rowId) =>
+      saveCase(
+        this.views.current,
+        getString(rowId),
+        this.host,
+        this.skills.all.map(({ folder }) => folder),
+      ),
   };
   readonly panels: ResultsPanels;
   private readonly skills: TestedSkills;

@@ -138,7 +138,7 @@ export class TestRunner {
   private async testSkill(reporter: RunReporter, signal: AbortSignal): Promise<string | undefined> {
     const { host, memento, version, options, panels } = this.parts;
     const [{ plan, ended }, startedAt] = [reporter, new Date().toISOString()];
-    const view = (): ResultsView => resultsView(plan, ended, options.titleOf, startedAt);
+    const view = (): ResultsView => resultsView(plan, reporter, options.titleOf, startedAt);
     const { changed, end } = panels.begin(() => ({
       ...view(),
       progress: { ended: ended.length, planned: plan.runs.length, isStopping: signal.aborted },
@@ -153,7 +153,10 @@ export class TestRunner {
         version,
         log: host.log,
         signal,
-        onRunStarted: (run) => reporter.started(run),
+        onRunStarted(run) {
+          reporter.start(run);
+          changed();
+        },
         onRunEnded(result) {
           reporter.add(result);
           changed();

@@ -60,8 +60,8 @@ export class TestTree {
   }
 
   /** The row of one agent, which is added when that agent first runs the test. */
-  agentItem(test: vscode.TestItem, agentId: string, title: string): vscode.TestItem {
-    return this.itemIn(test.children, agentId, title);
+  agentItem(test: vscode.TestItem, agentId: string, label: string): vscode.TestItem {
+    return this.itemIn(test.children, agentId, label);
   }
 
   select({ include, exclude = [] }: vscode.TestRunRequest): Selection[] {
@@ -85,6 +85,7 @@ export class TestTree {
     });
   }
 
+  /** No item has a description, which VS Code would give to screen readers in place of the label. */
   private itemIn(collection: vscode.TestItemCollection, id: string, label: string, path?: string): vscode.TestItem {
     const uri = path === undefined ? undefined : vscode.Uri.file(path);
     const existing = collection.get(id);
@@ -97,10 +98,10 @@ export class TestTree {
 
   private updateSkill(skill: TestedSkill, all: readonly TestedSkill[]): vscode.TestItem {
     const { folder, cases, queries } = skill;
-    const item = this.itemIn(this.controller.items, folder, basename(folder), join(folder, 'SKILL.md'));
     const roots = vscode.workspace.workspaceFolders?.map(({ uri }) => uri.fsPath) ?? [];
     const isAmbiguous = all.some((other) => other !== skill && basename(other.folder) === basename(folder));
-    item.description = isAmbiguous ? plainText(shortPath(dirname(folder), { roots, home: this.home })) : undefined;
+    const place = isAmbiguous ? ` (${shortPath(dirname(folder), { roots, home: this.home })})` : '';
+    const item = this.itemIn(this.controller.items, folder, basename(folder) + place, join(folder, 'SKILL.md'));
     if (this.skills.get(item) === skill) return item;
     this.skills.set(item, skill);
     const files = [
@@ -138,10 +139,11 @@ export class TestTree {
       let id = JSON.stringify(test.kind === 'case' ? test.id : test.query);
       if (ids.has(id)) id += test.id;
       ids.add(id);
-      const text = test.kind === 'case' ? (test.name ?? test.prompt) : test.query;
+      const text =
+        test.kind === 'case'
+          ? (test.name ?? test.prompt)
+          : `${test.shouldTrigger ? 'Trigger' : 'No trigger'}: ${test.query}`;
       const item = this.itemIn(group.children, id, oneLine(text, MAX_LABEL_CHARS), file.path);
-      item.description =
-        test.kind === 'case' ? undefined : test.shouldTrigger ? 'should trigger' : 'should not trigger';
       item.range = rangeIn(file.text, test.span);
       item.sortText = String(index).padStart(4, '0');
       this.tests.set(item, test);
