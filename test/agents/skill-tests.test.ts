@@ -101,6 +101,8 @@ describe.each(REAL_AGENTS)('%s', (name) => {
       { outcome: 'passed', delta: { pass_rate: 1 } },
     ]);
     expect(code).toBe(0);
+    const ofEachRun = { changes: [], total_tokens: name === 'pi' ? null : 13 };
+    expect(tests[1].results).toMatchObject([ofEachRun, ofEachRun]);
     expect(model.requestsWith('INSTALLED_COPY').filter((request) => !request.includes('assertion_results'))).toEqual(
       [],
     );

@@ -192,7 +192,7 @@ const STREAMS = {
 function candidate(part, finishReason?) {
   return {
     candidates: [{ index: 0, content: { role: 'model', parts: [part] }, finishReason }],
-    usageMetadata: { totalTokenCount: 13 },
+    usageMetadata: { promptTokenCount: 9, candidatesTokenCount: 4, totalTokenCount: 13 },
   };
 }
 

@@ -117,7 +117,11 @@ export class SessionConverter {
       case 'user_message_chunk':
       case 'agent_message_chunk':
       case 'agent_thought_chunk':
-        if (update.content.type === 'text' && update.content.text === '') return [];
+        if (update.content.type === 'text' && update.content.text === '')
+          // An empty chunk is no part of a message, but may report usage.
+          return update._meta && update.sessionUpdate === 'agent_message_chunk'
+            ? [{ ...update, messageId: randomUUID() }]
+            : [];
         if (this.currentMessage?.kind !== update.sessionUpdate)
           this.currentMessage = { kind: update.sessionUpdate, id: randomUUID() };
         return [{ ...update, messageId: update.messageId ?? this.currentMessage.id }];

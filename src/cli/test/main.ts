@@ -104,6 +104,8 @@ export async function test(args: string[]): Promise<number> {
       if (!controller.signal.aborted) report(['Stopping…']);
       controller.abort(new Error('No test was run.'));
     });
+  // Nor must a closed pipe or terminal. The results are still saved.
+  for (const stream of [process.stdout, process.stderr]) stream.on('error', () => controller.abort());
   try {
     const command = await readCommand(args);
     return await inTempFolder(printError, (demoState) => run(command, demoState, controller.signal));

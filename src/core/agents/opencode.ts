@@ -81,7 +81,10 @@ export const opencode: AgentProfile = {
     package: 'opencode-ai',
     autoApproval: { variables: /^OPENCODE_PERMISSION$/ },
   },
-  files: { ownState: /\/opencode\/plans\// },
+  files: {
+    ownState: /\/opencode\/plans\//,
+    ownProjectFiles: /^\.opencode\/(?:\.gitignore|package(?:-lock)?\.json|bun\.lock)$/,
+  },
   skills: {
     markers: { sameDescription: true },
     folders: skillsIn(['.opencode', '.agents', '.claude'], ['.config/opencode', '.agents', '.claude']),

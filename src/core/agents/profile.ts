@@ -191,6 +191,8 @@ export interface AgentProfile {
     readsBeforeCreating?: boolean;
     /** Matches the files outside the workspace where it keeps its own plans and notes. They are not reviewed. */
     ownState?: RegExp;
+    /** Matches the relative paths of what it writes into a project for itself. They are not a test's output. */
+    ownProjectFiles?: RegExp;
   };
   /** The `_meta` that makes `session/fork` end after one of its messages. It is used from `testedVersion` on. */
   forkAfterMessage?(messageId: string): Record<string, unknown>;
@@ -214,6 +216,8 @@ export interface AgentProfile {
   usage: {
     /** The model that did a turn's work, from the `_meta` of a `usage_update` or of the turn's end. */
     modelOf(meta: unknown): string | undefined;
+    /** For an agent that reports the tokens of each model request in an empty chunk's `_meta`, and none for the turn. */
+    requestTokensOf?(meta: unknown): number | undefined;
     /** From a `usage_update`'s `_meta`. It is `null` if no limit is near, and undefined if the update does not say. */
     rateLimitOf?(meta: unknown): RateLimit | null | undefined;
   };

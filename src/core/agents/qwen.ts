@@ -1,5 +1,5 @@
 import { joinPath } from '../paths';
-import { getPath, getString, getStrings } from '../values';
+import { getNumber, getPath, getString, getStrings } from '../values';
 import { DEFAULT_PROFILE, INVOCATION_FIELDS, skillsIn, SLASH_COMMANDS } from './default';
 import {
   movablePath,
@@ -56,7 +56,7 @@ export const qwen: AgentProfile = {
     package: '@qwen-code/qwen-code',
     autoApproval: { flags: /^-y$/, options: /^--approval-mode$/i },
   },
-  files: { ownState: /\/\.qwen\/(?:tmp|plans|projects)\// },
+  files: { ownState: /\/\.qwen\/(?:tmp|plans|projects)\//, ownProjectFiles: /^\.qwen\/(?:tmp\/|settings\.json)/ },
   steering: {
     poll: {
       method: 'craft/drainMidTurnQueue',
@@ -100,4 +100,5 @@ export const qwen: AgentProfile = {
         ? { name: getString(rawInput, 'skill'), folder: /^Base directory for this skill: (.+)/.exec(output)?.[1] }
         : undefined,
   },
+  usage: { ...DEFAULT_PROFILE.usage, requestTokensOf: (meta) => getNumber(meta, 'usage', 'totalTokens') },
 };

@@ -30,7 +30,7 @@ export type ToolLocation = ToolRow['locations'][number];
 
 export interface HandlerDependencies {
   profile: AgentProfile;
-  turn: Pick<TurnRunner, 'dispatch' | 'messageId' | 'reportUsage'>;
+  turn: Pick<TurnRunner, 'dispatch' | 'messageId' | 'reportUsage' | 'addTokens'>;
   requests: PendingRequests;
   skills: Pick<ChatSkills, 'setListing' | 'usedBy'>;
   files: EditorFiles;
@@ -108,6 +108,10 @@ export class SessionUpdateHandler implements SessionClient {
     this.messageCount++;
     if (update.sessionUpdate === 'available_commands_update') {
       if (isRoot) this.dependencies.skills.setListing({ entries: update.availableCommands, meta: update._meta });
+      return;
+    }
+    if (update.sessionUpdate === 'agent_message_chunk' && update._meta && getPath(update.content, 'text') === '') {
+      if (!replay) this.dependencies.turn.addTokens(this.dependencies.profile.usage.requestTokensOf?.(update._meta));
       return;
     }
     if (replay && !CURRENT_STATE.has(update.sessionUpdate)) {

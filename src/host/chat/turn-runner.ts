@@ -90,6 +90,10 @@ export class TurnRunner {
     this.facts = { ...this.facts, model, tokens: tokens ? this.tokensBeforeSteer + tokens : this.facts.tokens };
   }
 
+  addTokens(tokens: number | undefined): void {
+    if (tokens) this.facts = { ...this.facts, tokens: (this.facts.tokens ?? 0) + tokens };
+  }
+
   /** The queue is stored with the chat, but those who wait for its messages must not wait forever. */
   releaseQueued(): void {
     for (const { id } of this.state.queue) this.resolve(id, { outcome: 'withdrawn', cause: 'closed' });

@@ -148,7 +148,8 @@ export async function runCase(test: TestCase, hasSkill: boolean, setup: RunSetup
       : [textPart(text)];
     const { session, attempt } = await converse(setup, run, { draft });
     // The check command's own files are not the agent's output.
-    const { changes, omitted } = await findChanges(cwd, run.files);
+    const { changes: all, omitted } = await findChanges(cwd, run.files);
+    const changes = all.filter(({ path }) => !agent.profile.files.ownProjectFiles?.test(path));
     const [before, after, outputFiles] = [join(folder, 'before'), join(folder, 'outputs'), sideOf(changes, 'after')];
     await Promise.all([writeFiles(before, sideOf(changes, 'before')), writeFiles(after, outputFiles)]);
     const mask = (secret: string): string => session.chat.mask(secret);
