@@ -6,6 +6,7 @@ import { CASES_FILE, QUERIES_FILES, type TestCase, type TriggerQuery } from '../
 import type { RequestKind, TestedSkill, TestOptions } from '../../core/evals/results';
 import { readTests, testErrors } from '../../host/evals/read-tests';
 import { ignoreMissing } from '../../host/fs/missing';
+import { DEMO_AGENT_ID } from '../../host/settings/settings';
 import { readSkillFile } from '../../host/skills/read-skill';
 import { printError, UsageError } from '../terminal';
 
@@ -86,7 +87,8 @@ export async function readCommand(args: string[]): Promise<TestCommand> {
     tests: { cases, queries },
     options: {
       agents: values.agent,
-      grader: values.grader,
+      // The demo costs nothing, so it grades its own runs without being asked.
+      grader: values.grader ?? (values.agent.every((id) => id === DEMO_AGENT_ID) ? DEMO_AGENT_ID : undefined),
       runs: number(values.runs),
       concurrency: number(values.concurrency),
       timeoutMs: number(values.timeout, 1000),
