@@ -82,6 +82,7 @@ test('the draft and a lasting approval outlast a reload, and a changed file asks
   await chat.picker.getByRole('option', { name: /MCP server handbook/ }).click();
   await chat.send('again');
   await expect.poll(() => lastPrompt('first')).toMatch(/"type":"skill".*handbook:team again/);
+  await chat.reply('Done.');
 
   write(editor.workspace, 'served/team/references/list.md', 'OTHER_LIST');
   await chat.log.getByRole('button', { name: CHIP }).first().click();

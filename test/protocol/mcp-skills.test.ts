@@ -77,6 +77,18 @@ describe('listing', () => {
     );
   });
 
+  test('a new skill is listed after a turn, unless the last list is still fresh', async () => {
+    const { chat, server } = await setUp();
+    await poll(() => served(chat)).toHaveLength(1);
+    server.add('added');
+    server.ttlMs = 600_000;
+    await ask(chat, 'Hello');
+    await poll(() => served(chat)).toHaveLength(2);
+    await ask(chat, 'Again');
+    await chat.mcpSkills.chipFor('docs', URI);
+    expect(server.requests.filter((line) => line === 'skills/list')).toHaveLength(2);
+  });
+
   test('a server is contacted only while it is chosen, and never in an untrusted workspace', async () => {
     const { host, chat, server, agent } = await setUp(({ host }) => (host.settings.mcpSkillServers = []));
     expect(await ask(chat, draft`${TEAM}`)).toMatchObject({
@@ -271,7 +283,7 @@ describe('approval', () => {
   });
 
   test('it outlasts a reload, is for one server only, and can be forgotten', async () => {
-    const { host, chat, send, server, agent, read } = await setUp();
+    const { host, chat, send, server, read } = await setUp();
     await send('always');
     chat.setDraft(draft`Again ${TEAM}`);
     await host.shutDown();
@@ -281,10 +293,6 @@ describe('approval', () => {
     });
     const next = host.twin();
     const restored = await next.start(await next.load(chat.id));
-    agent.calls = (
-      (calls) => (method) =>
-        calls(method.replace('new', 'resume'))
-    )(agent.calls.bind(agent));
     expect(await read('references/list.md')).toContain('THE_LIST');
     expect(restored.state.fields.draft).toEqual(draft`Again ${TEAM}`);
     expect((await ask(restored, restored.state.fields.draft)).outcome).toBe('completed');

@@ -16,10 +16,9 @@ export function startDeclared({ command, args, env }) {
 
 /** Uses one of our MCP servers as the fake agent was told to: over ACP, or by starting its relay. */
 export async function editorTools(agent, server = 'editor') {
-  const declared = agent
-    .calls('session/new')
-    .at(-1)
-    .mcpServers.find(({ name }) => name === server);
+  const declared = agent.received
+    .findLast(({ params }) => params?.mcpServers)
+    .params.mcpServers.find(({ name }) => name === server);
   let serial = 0;
   let request = async (method, params) =>
     (
