@@ -28,7 +28,7 @@ export class SkillServer {
 
   static async start() {
     const self = new SkillServer();
-    const server = createServer(async (request, response) => {
+    const respond = async (request, response) => {
       if (request.method !== 'POST') return void response.writeHead(405).end();
       const { id, method, params }: any = await json(request);
       self.headers = request.headers;
@@ -40,7 +40,8 @@ export class SkillServer {
         : { error: { code: -32602, message: `Nothing is served at ${params?.uri}` } };
       response.writeHead(200, { 'content-type': 'application/json' });
       response.end(JSON.stringify({ jsonrpc: '2.0', id, ...outcome }));
-    });
+    };
+    const server = createServer((request, response) => void respond(request, response).catch(() => response.destroy()));
     await once(server.listen(0, '127.0.0.1'), 'listening');
     self.url = `http://127.0.0.1:${(server.address() as any).port}/mcp`;
     onTestFinished(() => server.close().closeAllConnections());
