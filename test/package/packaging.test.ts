@@ -113,6 +113,7 @@ test('.vscodeignore decides what the VSIX holds, and stray files stay out of it 
     'dist/THIRD-PARTY-NOTICES.txt',
     'dist/cli.js',
     'dist/demo-agent.js',
+    'dist/skill-client.js',
     'dist/skillet.vsix',
     'package.json',
   ]);
