@@ -1,7 +1,9 @@
-import { existsSync, readFileSync } from 'node:fs';
+import { cpSync, existsSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
+import { ROOT } from '../../scripts/lib/project';
 import { write, writeSkill } from '../support/files';
+import { skillTestsOf } from '../support/skill-tests';
 import { useEditor } from '../support/use-editor';
 
 const suite = useEditor(
@@ -140,4 +142,23 @@ test('the Skills view confirms that the agent has the library', async () => {
       ),
     )
     .toContain('skill (confirmed)');
+});
+
+test("the example's tests pass on the demo, the baseline does worse, and a cell opens its transcript", async () => {
+  const { editor } = suite;
+  const { lens, dialog, answer, cell, results } = skillTestsOf(editor);
+  const skill = '.agents/skills/release-notes';
+  cpSync(join(ROOT, 'example', skill), join(editor.workspace, skill), { recursive: true });
+  await editor.openFile(`${skill}/SKILL.md`);
+  await lens('Run Tests').click();
+  await editor.quickPick.getByRole('checkbox', { name: 'Demo', checked: true }).first().waitFor();
+  await editor.page.keyboard.press('Enter');
+  await editor.quickPick.getByPlaceholder('grades assertions').waitFor();
+  await editor.choose('Demo');
+  await dialog.getByText('Start 8 runs and 2 gradings?').waitFor();
+  await answer('Run');
+  await results.frame.getByRole('status').getByText('3 passed').waitFor({ timeout: 60_000 });
+  expect(await cell('The demo reads').innerText()).toMatch(/pass rate\s+100%\s+\+50%[^]*model-graded/);
+  await cell('The demo reads').getByRole('button', { name: 'Open Transcript' }).press('Enter');
+  await editor.activeTab.getByText('transcript.md').waitFor();
 });

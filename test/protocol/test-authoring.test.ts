@@ -1,7 +1,8 @@
 import { spawnSync } from 'node:child_process';
-import { readFileSync } from 'node:fs';
+import { cpSync, readFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { expect, test } from 'vitest';
+import { ROOT } from '../../scripts/lib/project';
 import { savedTurn } from '../../src/core/evals/saved-turn';
 import { copyTurnInputs } from '../../src/host/evals/turn-inputs';
 import { text } from '../support/drafts';
@@ -30,6 +31,18 @@ test('skillet check reports the problems of test files, and skips the results be
   ]);
   expect(status).toBe(1);
   expect(check(folder, 'notes-workspace').stdout).toContain('[no-frontmatter]');
+});
+
+test("the example's tests pass on the demo with no other option, and the baseline does worse", () => {
+  const folder = tempFolder();
+  cpSync(join(ROOT, 'example/.agents/skills'), folder, { recursive: true });
+  const options = {
+    cwd: folder,
+    encoding: 'utf8',
+    env: { ...process.env, HOME: folder, USERPROFILE: folder },
+  } as const;
+  const result = spawnSync(process.execPath, [CLI, 'test', 'release-notes', '--agent', 'demo', '--runs', '1'], options);
+  expect(result).toMatchObject({ status: 0, stdout: expect.stringMatching(/pass rate 100% \(\+50%\)[^]*3 passed/) });
 });
 
 test("a saved turn has its reply, its skill, and its files as they were before the agent's edits", async () => {
