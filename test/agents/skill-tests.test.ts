@@ -8,6 +8,7 @@ import { removeFolder, ROOT } from '../../scripts/lib/project';
 import { tempFolder, write, writeSkill } from '../support/files';
 import { ModelServer } from '../support/model-server';
 import { REAL_AGENTS, realAgent, skillFolderOf } from '../support/real-agents';
+import { LAYOUTS } from '../support/skill-places';
 
 const DESCRIPTION = 'Writes haiku about ledgers';
 const ANSWER = 'EXPECTED_ANSWER';
@@ -66,6 +67,14 @@ async function setUp(name, queries, evals = []) {
   return { home, work, temp, model, agent, run };
 }
 
+test("the example's tests pass on the package's own demo agent", () => {
+  const [work, home] = [tempFolder(), tempFolder()];
+  cpSync(join(ROOT, 'example/.agents/skills/release-notes'), join(work, 'release-notes'), { recursive: true });
+  const args = ['test', 'release-notes', '--agent=demo', '--grader=demo', '--runs=1'];
+  const options = { cwd: work, env: { PATH: process.env.PATH, HOME: home }, encoding: 'utf8', stdio: 'pipe' } as const;
+  expect(execFileSync(join(installed, 'node_modules/.bin/skillet'), args, options)).toMatch(/^\d+ passed\.$/m);
+});
+
 describe.each(REAL_AGENTS)('%s', (name) => {
   test('a triggered skill is told from an untriggered one, and a wrong expectation exits with 1', async () => {
     const { home, temp, run } = await setUp(name, [
@@ -122,3 +131,16 @@ describe.each(REAL_AGENTS)('%s', (name) => {
     expect([code, tests, model.requestsWith('SECOND_QUERY')]).toMatchObject([2, [signedOut, signedOut], []]);
   });
 });
+
+test.each(REAL_AGENTS.filter((name) => LAYOUTS[name].plugin))(
+  '%s gets no copy of the skill from a plugin',
+  async (name) => {
+    const { home, model, run } = await setUp(name, [], [{ id: 1, prompt: 'Write THE_TASK', check: 'true' }]);
+    const { config, plugin } = LAYOUTS[name];
+    writeSkill(plugin(join(home, config), 'verse', true), 'poet', 'skills', 'description: INSTALLED_COPY');
+    expect(await run()).toMatchObject({ code: 0 });
+    const tasks = model.requestsWith('THE_TASK');
+    expect([tasks.length, tasks.filter((request) => /\bpoet\b/.test(request)).length]).toEqual([2, 1]);
+    expect(model.requestsWith('INSTALLED_COPY').length).toBe(0);
+  },
+);

@@ -64,7 +64,8 @@ export async function distrustIn(context: DiscoveryContext, file: string): Promi
   return { otherEffects: UNTRUSTED_EFFECTS, skipsMcpServers: true, cause: { file, edit } };
 }
 
-/** A project's skill wins over the user's, so only a baseline needs the setting. */
-export function hideInSettings(folder: string, { name, hasSkill }: HidingRequest): Hiding {
-  return hasSkill ? {} : { files: { [`${folder}/settings.json`]: { skills: { disabled: [name] } } } };
+/** A project's skill wins over the user's, unless theirs has one of `otherNames`. */
+export function hideInSettings(folder: string, { name, hasSkill }: HidingRequest, otherNames: string[] = []): Hiding {
+  const disabled = hasSkill ? otherNames : [name, ...otherNames];
+  return disabled.length > 0 ? { files: { [`${folder}/settings.json`]: { skills: { disabled } } } } : {};
 }

@@ -75,7 +75,12 @@ export const qwen: AgentProfile = {
     markers: { details: 'availableSkillDetails', complete: true },
     folders: FOLDERS,
     discover,
-    hide: (request) => hideInSettings('.qwen', request),
+    hide: (request) =>
+      hideInSettings(
+        '.qwen',
+        request,
+        request.copies.flatMap((copy) => (copy.source.plugin ? qualifiedName(copy) : [])),
+      ),
     loading: {
       depth: [1, 1],
       readsDotFolders: true,
