@@ -54,6 +54,12 @@ function sourceOf(text: string): Source {
 
 /** Resolves to the exit code. */
 export function add(args: string[]): Promise<number> {
+  // A skill's README often has a command line for the `skills` package.
+  const foreign = args.find((arg) => /^(?:-a|--agent|--copy|--all)(?:=|$)/.test(arg));
+  if (foreign)
+    throw new UsageError(
+      `add has no ${foreign}. It installs one copy for every agent, and --skill '*' chooses every skill.`,
+    );
   const { values, positionals } = parseArgs({
     args,
     options: {

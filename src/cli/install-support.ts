@@ -1,10 +1,12 @@
 // What `skillet add`, `update`, `restore` and `remove` share.
+import { existsSync } from 'node:fs';
 import { homedir } from 'node:os';
+import { join } from 'node:path';
 import { createTwoFilesPatch } from 'diff';
 import { PROFILES } from '../core/agents/profiles';
 import { revealInLine } from '../core/install/hidden-text';
 import { previewLines } from '../core/install/preview';
-import { shortPath } from '../core/paths';
+import { ancestorsOf, shortPath } from '../core/paths';
 import { errorMessage } from '../core/values';
 import { PathWatcher } from '../host/fs/path-watcher';
 import { Downloads } from '../host/install/downloads';
@@ -24,8 +26,18 @@ export const COMMON_OPTIONS = {
 /** A diff of two large and unrelated files would take minutes. */
 const DIFF_TIMEOUT_MS = 2000;
 
+/** The nearest folder with a lock file, within the repository and below the home folder, or else the current one. */
+function projectFolder(): string {
+  for (const folder of ancestorsOf(process.cwd())) {
+    if (folder === homedir()) break;
+    if (existsSync(projectScope(folder).lockFile)) return folder;
+    if (existsSync(join(folder, '.git'))) break;
+  }
+  return process.cwd();
+}
+
 export function scopeOf(isGlobal: boolean | undefined): Scope {
-  return isGlobal ? userScope(homedir(), process.env) : projectScope(process.cwd());
+  return isGlobal ? userScope(homedir(), process.env) : projectScope(projectFolder());
 }
 
 export function shown(path: string): string {

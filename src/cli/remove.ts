@@ -1,7 +1,7 @@
 import { parseArgs } from 'node:util';
 import { pluralize } from '../core/values';
 import { planRemoval, removeSkills, type Removal } from '../host/install/apply';
-import { COMMON_OPTIONS, foldersToLink, runJob, say, scopeOf, shown } from './install-support';
+import { COMMON_OPTIONS, foldersToLink, runJob, say, scopeOf, shown, warn } from './install-support';
 import { ask, isYes } from './questions';
 import { UsageError } from './terminal';
 
@@ -20,6 +20,7 @@ export function remove(args: string[]): Promise<number> {
     if (!values.yes && !isYes(await ask(`Remove ${pluralize(removals.length, 'skill')}? [y/N]`, job.signal)))
       throw new Error('Nothing was removed. To remove without a question, add --yes.');
     await removeSkills(scope, removals, job);
+    warn(removals.flatMap(({ warnings }) => warnings));
     say(...removals.map(({ name }) => `Removed ${name}.`));
     return 0;
   });

@@ -1,6 +1,7 @@
 // Installing, updating, restoring and removing skills in the real editor. The tests build on each other.
 import { existsSync, readdirSync, readFileSync, rmSync } from 'node:fs';
 import { createServer } from 'node:http';
+import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { afterAll, expect, test } from 'vitest';
 import { CLAUDE } from '../support/catalogs';
@@ -20,7 +21,7 @@ const server = createServer((request, response) => {
 });
 await new Promise<void>((resolve) => server.listen(0, '127.0.0.1', resolve));
 const url = `http://127.0.0.1:${(server.address() as any).port}`;
-afterAll(() => void server.close().closeAllConnections());
+afterAll(() => server.close().closeAllConnections());
 
 const notes = (body) => skillText('notes', body, 'allowed-tools: Bash(git log *) Read\n');
 let repositories: Repositories;
@@ -196,6 +197,23 @@ test("a file opens from the preview while the list stays, and Escape at the diff
   await editor.activeTab.waitFor({ state: 'detached' });
   expect([read(NOTES), JSON.parse(read('skills-lock.json')).skills]).toEqual([notes('Written here.'), {}]);
   rmSync(join(editor.workspace, '.agents'), { recursive: true });
+});
+
+test('a skill is chosen by typing its name, and a reload during the preview leaves no download', async () => {
+  const { editor } = suite;
+  const downloads = () => readdirSync(tmpdir()).filter((name) => name.startsWith('skillet-install-'));
+  const isCopy = (name) => existsSync(join(tmpdir(), name, 'only-previewed'));
+  repositories.commit({ 'a/SKILL.md': skillText('only-previewed'), 'b/SKILL.md': skillText('other') }, 'pair');
+  await enterSource('acme/pair', 'Install from');
+  await editor.page.keyboard.press('Enter');
+  await option('other').waitFor();
+  await editor.page.keyboard.type('only');
+  await editor.page.keyboard.press('Enter');
+  await editor.pickByKeys('Read the Preview');
+  await editor.page.locator('.statusbar').getByText('Install Skill: Continue').waitFor();
+  expect(downloads().filter(isCopy)).toHaveLength(1);
+  await editor.reload();
+  await expect.poll(() => downloads().filter(isCopy)).toEqual([]);
 });
 
 test('a library that is a git URL is listed under that URL, and is updated from its row', async () => {

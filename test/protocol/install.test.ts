@@ -1,9 +1,12 @@
+import { execFileSync } from 'node:child_process';
 import { existsSync, mkdirSync, readdirSync, readlinkSync, realpathSync, rmSync, statSync, symlinkSync } from 'node:fs';
 import { createServer } from 'node:http';
 import { join } from 'node:path';
+import { setImmediate } from 'node:timers/promises';
 import { pathToFileURL } from 'node:url';
-import { describe, expect, onTestFinished, test } from 'vitest';
+import { describe, expect, onTestFinished, test, vi } from 'vitest';
 import { Downloads } from '../../src/host/install/downloads';
+import { GitLibraries } from '../../src/host/install/git-libraries';
 import { applyLibraryChange, planLibraryUpdate } from '../../src/host/install/library-copy';
 import { searchSkills } from '../../src/host/install/search';
 import { IS_WINDOWS, write } from '../support/files';
@@ -22,7 +25,7 @@ function worldWith(files = {}) {
 async function serve(handler) {
   const server = createServer(handler);
   await new Promise<void>((resolve) => server.listen(0, '127.0.0.1', resolve));
-  onTestFinished(() => void server.close().closeAllConnections());
+  onTestFinished(() => server.close().closeAllConnections());
   return `http://127.0.0.1:${(server.address() as any).port}`;
 }
 
@@ -165,6 +168,24 @@ describe('skillet add', () => {
     expect(sent).toContain(`Basic ${btoa('me:dummy')}`);
   });
 
+  test('fetches owner/repo over SSH when HTTPS asks for credentials', async () => {
+    const world = worldWith();
+    const url = await serve((_, response) => response.writeHead(401, { 'WWW-Authenticate': 'Basic' }).end());
+    const rules = { [url]: 'https://github.com/', [pathToFileURL(world.repositories.root).href]: 'git@github.com:' };
+    const config = Object.entries(rules).map(([to, from]) => `[url "${to}/"]\n\tinsteadOf = ${from}\n`);
+    write(world.home, '.gitconfig', config.join(''));
+    expect((await world.skillet('add acme/other -y')).stderr).toContain('If it is private, sign in');
+    await world.skillet('add acme/skills -y');
+    expect([world.read(ONE), world.lock.skills.one.source]).toEqual([skillText('one'), 'acme/skills']);
+  });
+
+  test("says what to do about the skills CLI's options that it lacks", async () => {
+    expect(await new InstallWorld().skillet('add acme/skills -a claude-code')).toMatchObject({
+      status: 2,
+      stderr: expect.stringContaining('add has no -a. It installs one copy for every agent'),
+    });
+  });
+
   test.skipIf(IS_WINDOWS)('ends git and leaves nothing on Ctrl+C', async () => {
     const world = new InstallWorld();
     let state = 'waiting';
@@ -227,6 +248,83 @@ describe('an installed skill', () => {
     write(world.project, ONE, 'Mine');
     child.stdin.end('y\n');
     expect([(await done).stderr, world.read(ONE)]).toEqual([expect.stringContaining('has changed since'), 'Mine']);
+  });
+
+  test('stays removed if that happens while the question about its update is open', async () => {
+    const world = worldWith();
+    await world.skillet('add acme/skills -y');
+    world.repositories.commit({ 'skills/one/SKILL.md': skillText('one', 'Version two.') });
+    const { child, output, done } = world.start(process.execPath, [CLI, 'update']);
+    await expect.poll(() => output.stdout).toContain('[y/N]');
+    await world.skillet('remove one -y');
+    child.stdin.end('y\n');
+    expect([(await done).stderr, world.lock.skills]).toEqual([expect.stringContaining('has been removed'), {}]);
+  });
+
+  test('is updated from a subfolder, in a checkout that has its link as a file', async () => {
+    const world = worldWith();
+    await world.skillet('add acme/skills -y');
+    rmSync(join(world.project, '.claude'), { recursive: true });
+    write(world.project, '.claude/skills/one', '../../.agents/skills/one');
+    world.repositories.commit({ 'skills/one/SKILL.md': skillText('one', 'Version two.') });
+    const [inner, other] = [join(world.project, 'src'), join(world.project, 'other')];
+    for (const path of [inner, join(other, '.git')]) mkdirSync(path, { recursive: true });
+    const updateIn = (cwd) => execFileSync(process.execPath, [CLI, 'update', '-y'], { cwd, env: world.env }).toString();
+    expect(updateIn(other)).toContain('There are no skills');
+    updateIn(inner);
+    expect(world.read(ONE)).toContain('Version two.');
+  });
+
+  test('from a folder is not taken for edited because of caches, and its original is not removed', async () => {
+    const world = new InstallWorld();
+    const original = '.claude/skills/one/SKILL.md';
+    for (const name of ['SKILL.md', '.DS_Store', '__pycache__/a.pyc'])
+      write(world.project, `.claude/skills/one/${name}`, skillText('one'));
+    await world.skillet('add ./.claude/skills -y');
+    write(world.project, original, skillText('one', 'Version two.'));
+    expect((await world.skillet('update -y')).status).toBe(0);
+    expect((await world.skillet('remove one -y')).stdout).toBe(
+      'one: .agents/skills/one, its entry in skills-lock.json\nRemoved one.\n',
+    );
+    expect(world.read(original)).toContain('Version two.');
+  });
+
+  test("of the user's is said to have edits only if it has, and a checkout with the same skill is not removed", async () => {
+    const world = worldWith({ 'skills/one/a/b/c.md': 'C', 'skills/one/a.md': 'A', 'skills/one/a0.md': '0' });
+    // Windows has no execute permission, so a script would not have the id that git gave it elsewhere.
+    if (!IS_WINDOWS) world.repositories.commit({ 'skills/one/run.sh': 'true' });
+    world.repositories.git(['clone', '-q', '.', join(world.home, '.dotfiles')]);
+    await world.skillet('add acme/skills -g -y');
+    expect((await world.skillet('remove one -g')).stdout).toContain(
+      'one: ~/.agents/skills/one, ~/.claude/skills/one, its entry',
+    );
+    write(world.home, '.agents/skills/one/a/b/c.md', 'Mine');
+    expect((await world.skillet('remove one -g')).stdout).toContain('may have local edits');
+  });
+
+  test("is removed without the user's own skill of that name, even when only that one is left", async () => {
+    const world = worldWith();
+    write(world.project, '.claude/skills/one/SKILL.md', 'Mine');
+    expect((await world.skillet('add acme/skills -y')).stderr).toContain('read .claude/skills/one keep using');
+    rmSync(join(world.project, '.agents'), { recursive: true });
+    expect((await world.skillet('remove one -y')).stderr).toContain('.claude/skills/one was kept');
+    expect([world.read('.claude/skills/one/SKILL.md'), world.lock.skills]).toEqual(['Mine', {}]);
+  });
+
+  test('is restored, with its own description, after the source has renamed or deleted it', async () => {
+    const world = worldWith({ 'skills/two/SKILL.md': skillText('two'), 'skills/three/SKILL.md': skillText('three') });
+    await world.skillet('add acme/skills -y');
+    const before = world.read('skills-lock.json');
+    rmSync(join(world.repositories.folder(), 'skills/two'), { recursive: true });
+    world.repositories.commit({
+      'skills/one/SKILL.md': skillText('first'),
+      'skills/three/SKILL.md': skillText('three').replace('in any way', 'in a newer way'),
+    });
+    rmSync(join(world.project, '.agents'), { recursive: true });
+    const { stdout, stderr } = await world.skillet('restore -y');
+    expect([stderr, world.read(ONE), world.read('skills-lock.json')]).toEqual(['', skillText('one'), before]);
+    expect(stdout).toContain('about three in any way');
+    expect((await world.skillet('update')).stderr).toMatch(/renamed it to first[^]*two .* no longer has it/);
   });
 
   test('is restored in its locked version, and removed with its links', async () => {
@@ -292,6 +390,19 @@ test('a library that is a git URL is fetched once in a trusted workspace, and ch
   expect(await plan()).toBeUndefined();
   world.repositories.commit({ 'README.md': 'New' });
   expect((await plan()).isEdited).toBe(true);
+});
+
+test('a library that could not be fetched is not waited for again', async () => {
+  let requests = 0;
+  const url = await serve((_, response) => ++requests === 1 && response.writeHead(503).end());
+  const { env, folder } = new InstallWorld();
+  const libraries = new GitLibraries(folder, env, vi.fn(), vi.fn());
+  onTestFinished(() => libraries.shutDown());
+  const fetchMissing = () => libraries.fetchMissing([`${url}/a.git`]);
+  await fetchMissing();
+  const first = await Promise.race([fetchMissing().then(() => 'resolved'), setImmediate('waiting')]);
+  expect(first).toBe('resolved');
+  await expect.poll(() => requests).toBe(2);
 });
 
 test('a search lists only results in a repository, the most installed first, and names a failure', async () => {

@@ -4,7 +4,7 @@ import { listNames } from '../../core/install/preview';
 import { describeSource } from '../../core/install/source';
 import { chipFor } from '../../core/skills/catalog';
 import { changedFiles } from '../../host/install/files';
-import { findSkills, loadSkills, selectSkills, type FoundSkill } from '../../host/install/find-skills';
+import { findSkills, loadSkills, selectSkills, skillNamed, type FoundSkill } from '../../host/install/find-skills';
 import { planInstall, type SkillChange } from '../../host/install/plan';
 import { sharedPath, type Scope } from '../../host/install/scope';
 import { addToCurrentChat } from '../chat/attachments';
@@ -18,7 +18,7 @@ import { chooseUpdates, skillUpdate } from './update-choice';
 
 const TITLE = 'Install Skill';
 
-/** With nothing checked, Enter takes the highlighted skill. */
+/** With nothing checked, Enter takes the highlighted skill, or else the one whose name was typed. */
 function pickSkills(skills: readonly FoundSkill[]): Promise<FoundSkill[]> {
   const list = createQuickPick<PickItem & { skill: FoundSkill }>();
   const items = skills.map((skill) => {
@@ -37,7 +37,11 @@ function pickSkills(skills: readonly FoundSkill[]): Promise<FoundSkill[]> {
   return new Promise<FoundSkill[]>((resolve) => {
     list.onDidAccept(() => {
       const rows = list.selectedItems.length > 0 ? list.selectedItems : list.activeItems;
+      const matches = skills.filter(({ name }) => name.toLowerCase().includes(list.value.trim().toLowerCase()));
+      const typed = matches.length === 1 ? matches[0] : skillNamed(skills, list.value.trim());
       if (rows.length > 0) resolve(rows.map(({ item }) => item.skill));
+      else if (typed) resolve([typed]);
+      else list.title = `${TITLE}: Select One or More`;
     });
     list.onDidHide(() => resolve([]));
     list.show();
@@ -76,7 +80,9 @@ export async function installSkill(session: InstallSession): Promise<void> {
   const offered = selectSkills(found, source.type !== 'local' && source.skill ? [source.skill] : []);
   const chosen = offered.length > 1 ? await pickSkills(offered) : offered;
   if (chosen.length === 0) return;
-  const { loaded, refusals } = await loadSkills(chosen, downloads.job.signal);
+  const { loaded, refusals } = await session.step(`Reading ${listNames(chosen)}…`, () =>
+    loadSkills(chosen, downloads.job.signal),
+  );
   if (loaded.length === 0) throw new Error(refusals.join(' '));
 
   const { summary, choices } = await showPreviews(session, loaded, refusals);

@@ -32,5 +32,6 @@ export async function removeSkill(session: InstallSession, given?: LockedSkill):
   if (!(await confirm(`Remove ${name}?`, 'Remove', { detail }))) return;
   await removeSkills(scope, [removal], session.downloads.job);
   await session.reread(removal.paths);
+  session.warn(removal.warnings);
   void showInfo(`Removed ${name}.`);
 }

@@ -2,6 +2,7 @@ import * as vscode from 'vscode';
 import { revealInLine } from '../../core/install/hidden-text';
 import {
   describeFile,
+  listNames,
   previewLines,
   summarizePreviews,
   type PreviewLine,
@@ -19,20 +20,23 @@ const COVERED_LINES = 6;
 
 /** Shows what the skills contain. Resolves to a summary, and to the items with which to read more. */
 export async function showPreviews(
-  { tabs, downloads }: InstallSession,
+  session: InstallSession,
   skills: readonly LoadedSkill[],
   refusals: readonly string[] = [],
 ): Promise<{ summary: string; choices: Choice[] }> {
+  const { tabs, downloads } = session;
+  const inspected: { skill: LoadedSkill; preview: SkillPreview }[] = [];
+  await session.step(`Checking ${listNames(skills)}…`, async () => {
+    for (const skill of skills) inspected.push({ skill, preview: await inspectSkill(skill, downloads) });
+  });
   const lines: PreviewLine[] = [
     { text: 'Nothing is installed yet, and installing runs nothing.' },
     ...Array.from({ length: COVERED_LINES - 1 }, () => ({ text: '' })),
     ...refusals.flatMap((refusal) => [{ text: revealInLine(refusal) }, { text: '' }]),
   ];
-  const [previews, links] = [[] as SkillPreview[], [] as vscode.DocumentLink[]];
+  const links: vscode.DocumentLink[] = [];
   const files: { label: string; description: string; uri: vscode.Uri }[] = [];
-  for (const skill of skills) {
-    const preview = await inspectSkill(skill, downloads);
-    previews.push(preview);
+  for (const { skill, preview } of inspected) {
     const uris = new Map<string | undefined, vscode.Uri>();
     for (const file of preview.files) {
       const path = `${skill.name}/${file.name}`;
@@ -56,7 +60,7 @@ export async function showPreviews(
     return file !== undefined;
   };
   return {
-    summary: summarizePreviews(previews),
+    summary: summarizePreviews(inspected.map(({ preview }) => preview)),
     choices: [
       { label: 'Open a File…', icon: 'go-to-file', open: openFile },
       {

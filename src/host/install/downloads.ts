@@ -1,4 +1,4 @@
-import { existsSync, statSync } from 'node:fs';
+import { existsSync, rmSync, statSync } from 'node:fs';
 import { mkdtemp, rm, stat } from 'node:fs/promises';
 import { tmpdir } from 'node:os';
 import { dirname, join, resolve } from 'node:path';
@@ -41,9 +41,13 @@ export class Downloads {
   /** Removes the temporary folders when the task ends. */
   static async during<Result>(job: InstallJob, task: (downloads: Downloads) => Promise<Result>): Promise<Result> {
     const downloads = new Downloads(job);
+    // A window may be closed or reloaded while a preview is open, and then the task never ends.
+    const onExit = (): void => downloads.folders.forEach((folder) => rmSync(folder, { recursive: true, force: true }));
+    process.once('exit', onExit);
     try {
       return await task(downloads);
     } finally {
+      process.off('exit', onExit);
       for (const folder of downloads.folders)
         await rm(folder, { recursive: true, force: true, maxRetries: 3 }).catch(
           logError(job.log, `Removing ${folder}`),

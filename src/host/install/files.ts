@@ -14,7 +14,7 @@ import {
   resolveLinks,
   SKILL_SIZE_LIMITS,
 } from '../../core/install/tree';
-import { errorMessage, getPath } from '../../core/values';
+import { errorMessage, getPath, groupBy } from '../../core/values';
 import { decodeText } from '../fs/decode-text';
 import { ignoreMissing } from '../fs/missing';
 import { FolderTree } from './folder-tree';
@@ -43,6 +43,7 @@ export interface FileChange {
 }
 
 const IS_WINDOWS = process.platform === 'win32';
+const GIT_ID_LENGTH = 40;
 /** What appears in a skill's folder through use, and so is not an edit. */
 const GENERATED = /(?:^|\/)(?:node_modules|__pycache__|__pypackages__|\.DS_Store|Thumbs\.db)(?:\/|$)/;
 
@@ -63,11 +64,37 @@ function withLineEnding(bytes: Buffer, ending: string): Buffer {
   return bytes.includes(0) ? bytes : Buffer.from(bytes.toString('latin1').replace(/\r?\n/g, ending), 'latin1');
 }
 
+function gitObjectId(type: 'blob' | 'tree', content: Buffer): Buffer {
+  return createHash('sha1').update(`${type} ${content.length}\0`).update(content).digest();
+}
+
+function gitTreeId(files: readonly (readonly [string, FileContent])[]): Buffer {
+  // Git sorts a folder as if its name ended in a slash.
+  const children = [...groupBy(files, ([name]) => name.replace(/\/.*/s, '/'))];
+  const entries = children
+    .sort(([a], [b]) => Buffer.compare(Buffer.from(a), Buffer.from(b)))
+    .flatMap(([child, inside]) =>
+      child.endsWith('/')
+        ? [
+            Buffer.from(`40000 ${child.slice(0, -1)}\0`),
+            gitTreeId(inside.map(([name, file]) => [name.slice(child.length), file])),
+          ]
+        : inside.flatMap(([, { bytes, isExecutable }]) => [
+            Buffer.from(`${isExecutable ? 100755 : 100644} ${child}\0`),
+            gitObjectId('blob', bytes),
+          ]),
+    );
+  return gitObjectId('tree', Buffer.concat(entries));
+}
+
 /** Git on Windows changes line endings, both in a project that has a skill committed and in the `skills` package's clone. */
 export function matchesHash(files: Files, hash: string | undefined): boolean {
-  const converted = (ending: string): string =>
-    hashFiles([...files].map(([name, { bytes }]) => [name, { bytes: withLineEnding(bytes, ending) }] as const));
-  return hashFiles(files) === hash || converted('\n') === hash || converted('\r\n') === hash;
+  return [undefined, '\n', '\r\n'].some((ending) => {
+    const converted = [...files].map(
+      ([name, file]) => [name, ending ? { ...file, bytes: withLineEnding(file.bytes, ending) } : file] as const,
+    );
+    return hash === (hash?.length === GIT_ID_LENGTH ? gitTreeId(converted).toString('hex') : hashFiles(converted));
+  });
 }
 
 /** What an update would write. Installed packages are not read, so those that the source ships all count as new. */

@@ -13,6 +13,7 @@ const REPOSITORY_VARIABLES = /^GIT_(?:DIR|WORK_TREE|INDEX_FILE|COMMON_DIR|OBJECT
 const NEEDS_CREDENTIALS = /could not read (?:Username|Password)|Authentication failed|Permission denied|Host key/i;
 
 export class MissingRefError extends Error {}
+class CredentialsError extends Error {}
 
 function fetchError(url: string, ref: string, output: string): Error {
   if (/couldn't find remote ref|not our ref/.test(output))
@@ -21,10 +22,9 @@ function fetchError(url: string, ref: string, output: string): Error {
     );
   const lines = output.split(/[\r\n]+/).filter((line) => line.trim() && !/^(?:warning|hint):/i.test(line));
   const reason = (lines[0] ?? 'git gave no reason').replace(/^(?:fatal|error): |\.$/g, '');
-  const advice = NEEDS_CREDENTIALS.test(output)
-    ? ` Check the name. If it is private, sign in so that "git ls-remote ${url}" asks no question.`
-    : '';
-  return new Error(`${url} could not be fetched: ${reason}.${advice}`);
+  const message = `${url} could not be fetched: ${reason}.`;
+  const advice = `Check the name. If it is private, sign in so that "git ls-remote ${url}" asks no question.`;
+  return NEEDS_CREDENTIALS.test(output) ? new CredentialsError(`${message} ${advice}`) : new Error(message);
 }
 
 export class BareRepository {
@@ -56,6 +56,19 @@ export class BareRepository {
 
   /** Resolves to the commit. Canceling ends git and all that it started. */
   async fetch(url: string, ref: string, depth: number): Promise<string> {
+    try {
+      return await this.fetchFrom(url, ref, depth);
+    } catch (error) {
+      // `owner/repo` names no protocol, and many users have only an SSH key for GitHub.
+      const overSsh = url.replace(/^https:\/\/github\.com\//, 'git@github.com:');
+      if (!(error instanceof CredentialsError) || overSsh === url) throw error;
+      return this.fetchFrom(overSsh, ref, depth).catch((other: unknown) =>
+        Promise.reject(other instanceof MissingRefError ? other : error),
+      );
+    }
+  }
+
+  private async fetchFrom(url: string, ref: string, depth: number): Promise<string> {
     const { env, signal, log } = this.job;
     signal.throwIfAborted();
     const options = ['--quiet', '--no-tags', '--no-recurse-submodules', '--no-auto-gc', `--depth=${depth}`];

@@ -1,6 +1,7 @@
 import { createHash } from 'node:crypto';
 import { existsSync } from 'node:fs';
 import { join } from 'node:path';
+import { setTimeout } from 'node:timers/promises';
 import { installFolderName } from '../../core/install/lock-entry';
 import { parseGitSource } from '../../core/install/source';
 import type { Log } from '../../core/log';
@@ -15,6 +16,7 @@ export class GitLibraries {
   /** By URL, for those that have no copy yet. */
   readonly states = new Map<string, { isFetching: boolean; message: string }>();
   private readonly downloads = new Map<string, Promise<void>>();
+  private readonly firstAttempts = new Map<string, Promise<void>>();
   private readonly controller = new AbortController();
 
   constructor(
@@ -31,17 +33,14 @@ export class GitLibraries {
     return join(this.root, id, installFolderName(name));
   }
 
-  /** Fetches those that have no copy. Resolves when that is done, or has taken too long to wait for. */
+  /** Fetches those that have no copy. Resolves when each one's first attempt is over, or has taken too long to wait for. */
   async fetchMissing(urls: readonly string[]): Promise<void> {
-    const downloads = urls
-      .filter((url) => !existsSync(this.folderOf(url)))
-      .map((url) => this.downloads.get(url) ?? this.fetch(url));
-    let timer: NodeJS.Timeout | undefined;
-    await Promise.race([
-      Promise.all(downloads),
-      new Promise((resolve) => (timer = setTimeout(resolve, FIRST_USE_WAIT_MS))),
-    ]);
-    clearTimeout(timer);
+    for (const url of urls.filter((other) => !existsSync(this.folderOf(other)))) {
+      const download = this.downloads.get(url) ?? this.fetch(url);
+      if (!this.firstAttempts.has(url))
+        this.firstAttempts.set(url, Promise.race([download, setTimeout(FIRST_USE_WAIT_MS, undefined, { ref: false })]));
+    }
+    await Promise.all(urls.flatMap((url) => this.firstAttempts.get(url) ?? []));
   }
 
   async shutDown(): Promise<void> {

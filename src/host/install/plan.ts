@@ -1,5 +1,5 @@
 // Works out what an install, an update or a restore would change. Nothing here writes to a project or a home folder.
-import { dirname, join } from 'node:path';
+import { dirname, join, resolve } from 'node:path';
 import {
   checkSkillName,
   describeLockedSource,
@@ -9,10 +9,11 @@ import {
   type LockEntry,
 } from '../../core/install/lock-entry';
 import { describeSource } from '../../core/install/source';
-import { errorMessage } from '../../core/values';
+import { segmentsBelow } from '../../core/paths';
+import { errorMessage, getString } from '../../core/values';
 import { resolveRealPath } from '../fs/real-path';
 import type { Downloads } from './downloads';
-import { changedFiles, matchesHash, readInstalled, readSource, type Files, type SourceFiles } from './files';
+import { changedFiles, hashEditable, matchesHash, readInstalled, type Files } from './files';
 import { findSkills, loadSkill, skillNamed, type FoundSkill, type LoadedSkill } from './find-skills';
 import { LockFile } from './lock-file';
 import { checkInScope, isInScope, placesOf, sharedPath, type Scope } from './scope';
@@ -47,29 +48,44 @@ export interface UpdatePlan {
   failures: string[];
 }
 
+/** The folder that a skill was installed from may be in an agent's skills folder, where it looks like a copy. */
+export function isOriginal({ root }: Scope, entry: LockEntry | undefined, path: string): boolean {
+  const source = entry?.sourceType === 'local' && getString(entry, 'source');
+  return Boolean(source && segmentsBelow(resolve(root, source), path));
+}
+
 /** The shared folder, or else the copy that the `skills` package made for one agent. */
-export async function findInstalled(scope: Scope, name: string): Promise<Installed | undefined> {
+export async function findInstalled(scope: Scope, name: string, entry?: LockEntry): Promise<Installed | undefined> {
   const shared = sharedPath(scope, name);
   await checkInScope(scope, dirname(shared));
-  const place = (await placesOf(scope, name)).find(({ path, isLink }) => path === shared || !isLink);
+  const place = (await placesOf(scope, name)).find(
+    ({ path, isLink }) => path === shared || (!isLink && !isOriginal(scope, entry, path)),
+  );
   const files = place && (await readInstalled(place.path));
   return files && { path: place.path, files };
 }
 
-function isLockedVersion(tree: SourceTree, folder: string, { hash, files }: SourceFiles, entry: LockEntry): boolean {
+function isLockedVersion({ tree, folder, hash, files }: LoadedSkill, entry: LockEntry): boolean {
   const locked = lockedHash(entry);
-  return hash === locked || tree.gitIds(folder).includes(locked ?? '') || matchesHash(files, locked);
+  return [hash, hashEditable(files), ...tree.gitIds(folder)].includes(locked ?? '') || matchesHash(files, locked);
 }
 
 /** A lock file names no commit, so the history is searched for the version with its hash. */
-async function findLockedVersion(skill: LoadedSkill, entry: LockEntry): Promise<LoadedSkill | undefined> {
-  if (isLockedVersion(skill.tree, skill.folder, skill, entry)) return skill;
-  const folder = lockedFolder(entry) ?? skill.folder;
-  for await (const tree of skill.tree.history(folder)) {
-    // A version that would be refused today is passed over.
-    const version = await readSource(tree, folder, 'skill').catch(() => undefined);
-    if (version?.files.has('SKILL.md') && isLockedVersion(tree, folder, version, entry))
-      return { ...skill, ...version, tree, folder };
+async function findLockedVersion(
+  tree: SourceTree,
+  latest: LoadedSkill | undefined,
+  entry: LockEntry,
+): Promise<LoadedSkill | undefined> {
+  if (latest && isLockedVersion(latest, entry)) return latest;
+  const folder = lockedFolder(entry) ?? latest?.folder;
+  if (folder === undefined) return undefined;
+  for await (const earlier of tree.history(folder)) {
+    const version = await findSkills(earlier)
+      .then((skills) => skills.find((skill) => skill.folder === folder))
+      .then((found) => found && loadSkill(found))
+      // A version that would be refused today is passed over.
+      .catch(() => undefined);
+    if (version && isLockedVersion(version, entry)) return version;
   }
   return undefined;
 }
@@ -77,7 +93,7 @@ async function findLockedVersion(skill: LoadedSkill, entry: LockEntry): Promise<
 /** The hash is of the source, of which an install leaves some files out, so a mismatch alone does not prove an edit. */
 async function hasEdits({ files }: Installed, skill: LoadedSkill, entry: LockEntry): Promise<boolean> {
   if (matchesHash(files, lockedHash(entry))) return false;
-  const locked = await findLockedVersion(skill, entry);
+  const locked = await findLockedVersion(skill.tree, skill, entry);
   return !locked || changedFiles(locked.files, files).length > 0;
 }
 
@@ -104,7 +120,7 @@ export async function planInstall(scope: Scope, skills: readonly LoadedSkill[]):
     const shared = sharedPath(scope, name);
     if (tree.source.type === 'local') await checkApart(join(tree.source.path, skill.folder), shared);
     const entry = lock.find(name)?.entry;
-    const found = await findInstalled(scope, name);
+    const found = await findInstalled(scope, name, entry);
     // Without an entry, a skill of this name in an agent's own folder is the user's, and stays.
     const installed = entry || found?.path === shared ? found : undefined;
     const isNewSource = !entry || !isFromSource(entry, scope, tree);
@@ -126,25 +142,38 @@ function lacksPermissions({ files }: Installed, skill: LoadedSkill): boolean {
   return process.platform !== 'win32' && [...skill.files].some(lacks);
 }
 
+function loadLatest(name: string, entry: LockEntry, available: readonly FoundSkill[]): Promise<LoadedSkill> {
+  const inPlace = available.find(({ folder }) => folder === lockedFolder(entry));
+  const found = skillNamed(inPlace ? [inPlace, ...available] : available, name) ?? (inPlace?.problem && inPlace);
+  if (found) return loadSkill(found);
+  const source = describeLockedSource(entry);
+  throw new Error(
+    inPlace
+      ? `${source} has renamed it to ${inPlace.name}. Install that skill, and remove this one.`
+      : `${source} no longer has it.`,
+  );
+}
+
 /** Undefined if the skill needs no change. A skill that is not installed gets its locked version. */
 async function planOne(
   { scope, name, installed }: Pick<SkillChange, 'scope' | 'name' | 'installed'>,
   entry: LockEntry,
-  available: readonly FoundSkill[],
+  tree: SourceTree,
+  available: Promise<readonly FoundSkill[]>,
 ): Promise<SkillChange | undefined> {
-  const inPlace = available.filter(({ folder }) => folder === lockedFolder(entry));
-  const found = skillNamed([...inPlace, ...available], name) ?? inPlace.find(({ problem }) => problem);
-  if (!found) throw new Error(`${describeLockedSource(entry)} no longer has it.`);
-  const skill = await loadSkill(found);
+  const latest = available.then((skills) => loadLatest(name, entry, skills));
+  // The locked version is still in the history of a source that has renamed, broken or deleted the skill.
+  const locked = installed ? undefined : await findLockedVersion(tree, await latest.catch(() => undefined), entry);
+  const skill = locked ?? (await latest);
   const change = { scope, name, skill, installed, isEdited: false, isNewSource: false };
   if (!installed) {
     const note = 'The locked version was not found in the source, so this is the latest one.';
-    return { ...change, skill: (await findLockedVersion(skill, entry)) ?? { ...skill, notes: [...skill.notes, note] } };
+    return locked ? change : { ...change, skill: { ...skill, notes: [...skill.notes, note] } };
   }
   if (changedFiles(installed.files, skill.files).length === 0)
     return lacksPermissions(installed, skill) ? change : undefined;
   const isEdited = await hasEdits(installed, skill, entry);
-  return isEdited && isLockedVersion(skill.tree, skill.folder, skill, entry) ? undefined : { ...change, isEdited };
+  return isEdited && isLockedVersion(skill, entry) ? undefined : { ...change, isEdited };
 }
 
 /** Checks the named skills, or all. `restore` checks only those that are in a lock file but not installed. */
@@ -155,7 +184,7 @@ export async function planUpdates(
 ): Promise<UpdatePlan> {
   const plan: UpdatePlan = { changes: [], current: [], skipped: [], failures: [] };
   const unknown = new Set(names);
-  const skillsOf = new Map<SourceTree, FoundSkill[]>();
+  const skillsOf = new Map<SourceTree, Promise<FoundSkill[]>>();
   for (const scope of scopes) {
     const lock = await LockFile.read(scope).catch((error: unknown) => void plan.failures.push(errorMessage(error)));
     const wanted = names.flatMap((name) => lock?.find(name)?.name ?? []);
@@ -170,7 +199,7 @@ export async function planUpdates(
           );
           continue;
         }
-        const installed = await findInstalled(scope, name);
+        const installed = await findInstalled(scope, name, entry);
         if (installed && mode === 'restore') {
           plan.current.push(name);
           continue;
@@ -184,9 +213,9 @@ export async function planUpdates(
           continue;
         }
         const tree = await downloads.open(source);
-        const available = skillsOf.get(tree) ?? (await findSkills(tree));
+        const available = skillsOf.get(tree) ?? findSkills(tree);
         skillsOf.set(tree, available);
-        const change = await planOne({ scope, name, installed }, entry, available);
+        const change = await planOne({ scope, name, installed }, entry, tree, available);
         if (change) plan.changes.push(change);
         else plan.current.push(name);
       } catch (error) {

@@ -1,4 +1,5 @@
 // Where the `skills` package keeps a project's skills and a user's.
+import { existsSync } from 'node:fs';
 import { lstat, readdir } from 'node:fs/promises';
 import { join } from 'node:path';
 import { SHARED_FOLDER } from '../../core/agents/default';
@@ -65,7 +66,10 @@ export async function placesOf(
   name: string,
   otherFolders: readonly string[] = [],
 ): Promise<{ path: string; isLink: boolean }[]> {
-  const dotFolders = (await readdir(scope.root)).filter((child) => child.startsWith('.')).sort();
+  // A checkout, such as `~/.dotfiles`, holds a skill's original and not an agent's copy.
+  const dotFolders = (await readdir(scope.root))
+    .filter((child) => child.startsWith('.') && !existsSync(join(scope.root, child, '.git')))
+    .sort();
   const known = [SHARED_FOLDER, ...allSkillFolders(scope.isGlobal ? 'user' : 'project')];
   const folders = [...known, ...dotFolders.map((child) => join(child, 'skills'))].map((path) => join(scope.root, path));
   const places = new Map<string, { path: string; isLink: boolean }>();
@@ -73,7 +77,8 @@ export async function placesOf(
     const path = join(folder, installFolderName(name));
     // Only the shared folder has to be readable.
     const stats = await lstat(path).catch(path === sharedPath(scope, name) ? ignoreMissing : () => undefined);
-    if (!stats || !(await isInScope(scope, folder))) continue;
+    // Where git cannot make links, as on most Windows systems, it checks a committed link out as a file.
+    if (!stats || stats.isFile() || !(await isInScope(scope, folder))) continue;
     // One agent's whole folder may be a link to another's.
     const { destination } = await resolveRealPath(folder, []);
     if (!places.has(destination)) places.set(destination, { path, isLink: stats.isSymbolicLink() });
