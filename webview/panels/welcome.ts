@@ -52,7 +52,7 @@ export function welcome(
     ${icon('sparkle', 'welcome-icon')}
     <h1>Chat with ${agentTitle}</h1>
     <p class="muted">
-      ${skills.length > 0 ? 'Start from a skill, or type $ anywhere in a message.' : html`No skills were found. ${link('Write one', 'New Skill', commandHandler('newSkill'))}.`}
+      ${skills.length > 0 ? 'Start from a skill, or type $ anywhere in a message.' : html`No skills were found. ${link('Write one', 'New Skill', commandHandler('newSkill'))} or ${link('install one', 'Install Skill', commandHandler('installSkill'))}.`}
     </p>
     <div class="starter-skills">${chips}</div>
     ${more > 0 ? html`<p class="muted">and ${more} more</p>` : nothing}

@@ -70,6 +70,7 @@ export const VIEW_COMMANDS = [
   'browseRegistry',
   'importAgents',
   'newSkill',
+  'installSkill',
   'saveTestCase',
   'applyWorktree',
   'showWorktreeActions',
