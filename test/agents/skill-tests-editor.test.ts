@@ -1,11 +1,13 @@
-// Writing and running a skill's tests in the editor, with scripted agents.
-import { existsSync, readFileSync, rmSync } from 'node:fs';
+// Writing and running a skill's tests in the editor, with scripted agents and then real ones.
+import { cpSync, existsSync, mkdirSync, readFileSync, renameSync, rmSync, symlinkSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, onTestFinished, test } from 'vitest';
 import { seriousViolations } from '../support/axe';
 import { Editor } from '../support/editor';
 import { rpcError, skillEntry } from '../support/fake-agent';
 import { isAlive, write, writeSkill } from '../support/files';
+import { ModelServer } from '../support/model-server';
+import { realAgent } from '../support/real-agents';
 import { skillTestsOf } from '../support/skill-tests';
 import { begin, useEditor } from '../support/use-editor';
 
@@ -226,3 +228,54 @@ test('an untrusted workspace runs nothing', async () => {
   await editor.notification('Trust this workspace first').waitFor();
   expect(await skillTestsOf(editor).dialog.count()).toBe(0);
 });
+
+test('without the chat, a linked skill is listed once, runs on real agents, and is followed when it moves', async () => {
+  const [editor, model] = await Promise.all([Editor.start(), ModelServer.start()]);
+  onTestFinished(async () => {
+    await editor.stop();
+    model.stop();
+  });
+  model.behavior = (request) => ({ say: request.includes('BODY_NOTES') ? 'SKILLED_REPLY' : 'A plain reply' });
+  const agents = ['claude', 'codex'].map((name) => [name, realAgent(name, editor.profile.home, model.url)]);
+  editor.changeSettings({ 'skillet.agents': Object.fromEntries(agents) });
+  const at = (path) => join(editor.workspace, path);
+  writeSkill(editor.workspace, 'notes');
+  write(
+    editor.workspace,
+    CASES,
+    JSON.stringify({ evals: [{ prompt: 'Go', assertions: ['The reply contains "SKILLED_REPLY"'] }] }),
+  );
+  cpSync(at(SKILL), at(`${SKILL}-workspace/skill-snapshot`), { recursive: true });
+  mkdirSync(at('.claude/skills'), { recursive: true });
+  symlinkSync(at(SKILL), at('.claude/skills/notes'), 'junction');
+  const { page } = editor;
+  const { item, answer, cell, results } = skillTestsOf(editor);
+  await page.goto(`${editor.server.url}/?folder=${editor.workspace}`);
+  await page
+    .locator('.activitybar')
+    .getByRole('tab', { name: /^Testing/ })
+    .click({ timeout: 90_000 });
+  await item(/^notes/).waitFor();
+  await editor.command('Test: Run All Tests');
+  await editor.choose('codex');
+  await page.keyboard.press('Enter');
+  await editor.quickPick.getByPlaceholder('grades assertions').waitFor();
+  await editor.choose('Demo');
+  await answer('Run');
+  await results.button('Run All').waitFor({ timeout: 120_000 });
+  await page.screenshot({ path: 'test-results/skill-tests-real.png' });
+  for (const column of [0, 1])
+    expect(await cell('Go', column).innerText()).toMatch(/Passed\s+pass rate\s+100%\s+\+100%/);
+  expect(await page.locator('.test-explorer [role="treeitem"][aria-level="1"]').count()).toBe(1);
+  await cell('Go').getByRole('button', { name: 'Open Transcript' }).click();
+  await page
+    .frameLocator('iframe.webview[src*="markdown"]')
+    .frameLocator('#active-frame')
+    .getByText('SKILLED_REPLY')
+    .waitFor();
+  await page.screenshot({ path: 'test-results/skill-tests-transcript.png' });
+
+  renameSync(at(SKILL), at('.agents/skills/renamed'));
+  await item(/^renamed/).waitFor();
+  await item(/^notes/).waitFor({ state: 'detached' });
+}, 240_000);
