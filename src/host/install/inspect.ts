@@ -12,7 +12,7 @@ import type { Downloads } from './downloads';
 import { textOf, writeFiles } from './files';
 import type { LoadedSkill } from './find-skills';
 
-/** Claude Code runs these, inline or as a block, before the model sees the skill. */
+/** Some agents run these, inline or as a block, before the model sees the skill. */
 const INLINE_COMMAND = /!`([^`\n]+)`|^```!\r?\n([^`]+)/gm;
 const MAX_HIDDEN_LINES = 3;
 
