@@ -4,7 +4,7 @@ import { mkdtempSync, readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import * as vscode from 'vscode';
 import { readText, writeText } from '../../../src/editor/ports/documents';
-import { COMMANDS, SIDEBAR_COMMANDS } from '../../../src/editor/names';
+import { COMMANDS, SIDEBAR_COMMANDS, TEST_COMMANDS } from '../../../src/editor/names';
 
 const root = () => vscode.workspace.workspaceFolders[0].uri.fsPath;
 const NINE = '1\n2\n3\n4\n5\n6\n7\n8\n9\n';
@@ -29,7 +29,7 @@ const CASES = {
     const isLoaded = () => join(extension.extensionPath, 'dist', 'editor.js') in require.cache;
     const registered = await vscode.commands.getCommands();
     const contributed = extension.packageJSON.contributes.commands.map(({ command }) => command);
-    const names = [...COMMANDS, ...SIDEBAR_COMMANDS.map((name) => `sidebar.${name}`)];
+    const names = [...COMMANDS, ...TEST_COMMANDS, ...SIDEBAR_COMMANDS.map((name) => `sidebar.${name}`)];
     assert.deepEqual(contributed.toSorted(), names.map((name) => `skillet.${name}`).toSorted());
     assert.deepEqual(
       contributed.filter((command) => !registered.includes(command)),
