@@ -1,11 +1,16 @@
+import { execFileSync } from 'node:child_process';
 import { readFileSync, symlinkSync } from 'node:fs';
-import { dirname, join } from 'node:path';
+import { dirname, join, relative } from 'node:path';
 import { Ajv } from 'ajv';
 import { describe, expect, test } from 'vitest';
 import { ROOT } from '../../scripts/lib/project';
+import { withEarlier } from '../../src/core/evals/earlier-results';
 import { parseCases, parseQueries } from '../../src/core/evals/files';
 import { caseInsertion, casesText, starterTests } from '../../src/core/evals/new-tests';
+import { planTests } from '../../src/core/evals/plan';
+import { resultsView } from '../../src/core/evals/results-view';
 import { casePrompt } from '../../src/core/evals/saved-turn';
+import { findTestedSkills } from '../../src/host/evals/find-tests';
 import { readTests, testErrors } from '../../src/host/evals/read-tests';
 import { IS_WINDOWS, tempFolder, write, writeSkill } from '../support/files';
 
@@ -103,6 +108,57 @@ describe('on disk', () => {
       "out links to a file outside the skill's folder",
       'answers has the expected answers, which no run may see',
       'SKILL.md is the skill, which the baseline must not see',
+    ]);
+  });
+});
+
+test.each(['', 'project'])(
+  'the search for tested skills skips what is ignored, in the repository "%s"',
+  async (below) => {
+    const workspace = tempFolder();
+    const root = join(workspace, below);
+    for (const place of ['skills', 'a/b/c', '.claude/skills', 'dist', 'dist/.claude/skills', 'node_modules/a'])
+      write(
+        dirname(writeSkill(root, 'notes', place)),
+        place === 'skills' ? 'eval_queries.json' : 'evals/evals.json',
+        '',
+      );
+    writeSkill(root, 'untested');
+    write(root, 'model/evals/evals.json', '');
+    write(root, '.gitignore', 'dist\n.claude\n');
+    execFileSync('git', ['init', '--quiet'], { cwd: root });
+    const found = (await findTestedSkills(workspace)).map((folder) => relative(root, folder).replaceAll('\\', '/'));
+    expect(found.sort()).toEqual([...(below ? [] : ['.claude/skills/notes']), 'a/b/c/notes', 'skills/notes']);
+  },
+);
+
+describe('a table after only some tests ran', () => {
+  const [one, two]: any[] = ['1', '2'].map((id) => ({ kind: 'case', id, prompt: id, files: [], assertions: ['A'] }));
+  const ran = (tests, agents, outcome, time) => {
+    const plan = planTests({ name: 'notes', folder: '/notes' }, { cases: tests }, { agents });
+    const grades = [{ text: 'A', passed: outcome === 'passed', evidence: '' }];
+    const ended = plan.runs.map((run) => ({ ...run, outcome, grades, rejected: [] }));
+    return resultsView(plan, { started: [], ended }, (id) => id.toUpperCase(), time);
+  };
+  const first = ran([one, two], ['a', 'b'], 'passed', 'Monday');
+  const shown = ({ rows }) =>
+    rows.map(({ cells }) => cells.map(({ outcome = 'none', earlierAt = 'now' }) => `${outcome} ${earlierAt}`).join());
+
+  test('keeps the other results with their time, also through a stopped test', () => {
+    const second = withEarlier(ran([two], ['b'], 'failed', 'Tuesday'), first, [one, two], ['a', 'b']);
+    expect(shown(second)).toEqual(['passed Monday,passed Monday', 'passed Monday,failed now']);
+    expect(second).toMatchObject({ agents: ['A', 'B'], summary: '1 failed · 3 earlier results' });
+    expect(second.totals.map(({ withSkill }) => withSkill.passRate)).toEqual([1, 0.5]);
+    const third = withEarlier(ran([one, two], ['a', 'b'], 'stopped', 'Friday'), second, [one, two], ['a', 'b']);
+    expect(shown(third)).toEqual(['passed Monday,passed Monday', 'passed Monday,failed Tuesday']);
+  });
+
+  test('drops the results of a changed test and of an agent that is no longer chosen, and hides no error', () => {
+    const changed = { ...one, assertions: ['B'] };
+    expect(shown(withEarlier(ran([two], ['a'], 'error', ''), first, [changed, two], ['a']))).toEqual(['error now']);
+    expect(shown(withEarlier(ran([two], ['c'], 'failed', ''), first, [one, two], ['a', 'c']))).toEqual([
+      'passed Monday,none now',
+      'passed Monday,failed now',
     ]);
   });
 });

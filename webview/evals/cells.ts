@@ -2,6 +2,7 @@
 import { html, nothing, type TemplateResult } from 'lit';
 import { describeCheck } from '../../src/core/compare/check';
 import { FIGURE_KEYS, FIGURES, formatChange, formatFigure, OUTCOME_NAMES } from '../../src/core/evals/describe';
+import type { ShownCell } from '../../src/core/evals/earlier-results';
 import type { Comparison, Grade, Outcome, Test } from '../../src/core/evals/results';
 import { leadingRun, type CellView, type RunView } from '../../src/core/evals/results-view';
 import { pluralize } from '../../src/core/values';
@@ -26,6 +27,15 @@ function outcomeIcon(outcome: Outcome): TemplateResult {
   return icon(ICONS[outcome], `outcome-${outcome}`);
 }
 
+export function formatTime(time: string): string {
+  return new Date(time).toLocaleString(undefined, {
+    month: 'short',
+    day: 'numeric',
+    hour: 'numeric',
+    minute: '2-digit',
+  });
+}
+
 /** Each figure with the skill, and its change from the baseline. */
 export function renderFigures({ withSkill, withoutSkill, change }: Comparison): unknown {
   if (FIGURE_KEYS.every((key) => withSkill[key] === undefined)) return nothing;
@@ -43,14 +53,19 @@ export function renderFigures({ withSkill, withoutSkill, change }: Comparison): 
 }
 
 export function renderCell(
-  cell: CellView,
+  cell: ShownCell,
   place: Place,
   view: { isOpen: boolean; isRunning: boolean; toggle: () => void },
 ): TemplateResult {
-  const { outcome, triggers, runs, reason } = cell;
+  const { outcome, triggers, runs, earlierAt } = cell;
+  const own = runs.filter(({ hasSkill }) => hasSkill);
+  const ungraded = own.flatMap(({ grades }) => grades).find(({ passed }) => passed === undefined);
+  const reason = cell.reason ?? (outcome === 'notGraded' ? ungraded?.evidence : undefined);
+  // By default every request is rejected, which is the usual reason why a first case fails.
+  const rejected = outcome === 'failed' && !triggers ? own.flatMap((result) => result.rejected).length : 0;
   const run = leadingRun(cell);
   const isGraded = runs.some(({ grades }) => grades.some(({ passed }) => passed !== undefined));
-  const pending = view.isRunning ? (cell.hasStarted ? 'Running' : 'Waiting') : 'Not run';
+  const pending = view.isRunning && !cell.isLeftOut ? (cell.hasStarted ? 'Running' : 'Waiting') : 'Not run';
   return html`<div class="cell-top">
       <button type="button" class="collapsible-header" aria-expanded=${view.isOpen} @click=${view.toggle}>
         ${outcome ? outcomeIcon(outcome) : pending === 'Running' ? spinner() : icon('history', 'muted')}
@@ -60,8 +75,10 @@ export function renderCell(
       ${run >= 0 ? iconButton('comment-discussion', 'Open Transcript', () => act({ type: 'openTranscript', ...place, run })) : nothing}
       ${run >= 0 && !triggers ? iconButton('diff-multiple', 'Open Diff', () => act({ type: 'openDiff', ...place, run })) : nothing}
     </div>
+    ${earlierAt ? html`<p class="cell-note">${icon('history')} from ${formatTime(earlierAt)}</p>` : nothing}
     ${triggers?.observed ? html`<p class="cell-note">triggered ${triggers.count} of ${triggers.observed}</p>` : nothing}
     ${renderFigures(cell)} ${isGraded ? html`<p class="cell-note">${icon('sparkle')} model-graded</p>` : nothing}
+    ${rejected > 0 ? html`<p class="cell-note">${icon('shield')} ${pluralize(rejected, 'request')} rejected</p>` : nothing}
     ${reason ? html`<p class="cell-note reason" title=${reason}>${reason}</p>` : nothing}`;
 }
 

@@ -4,7 +4,7 @@ import type { Test } from '../../src/core/evals/results';
 import type { ResultsView } from '../../src/core/evals/results-view';
 import { button, icon, link, spinner } from '../controls';
 import { PageElement } from '../element';
-import { renderCell, renderFigures, renderRuns, type Place } from './cells';
+import { formatTime, renderCell, renderFigures, renderRuns, type Place } from './cells';
 import { act, onResults } from './host';
 
 function status({ progress, summary }: ResultsView): string {
@@ -31,14 +31,13 @@ export class ResultsPage extends PageElement {
     const { view } = this;
     if (!view) return nothing;
     const { skill, progress, report, error, grader, startedAt } = view;
-    const started = new Date(startedAt).toLocaleString(undefined, { dateStyle: 'medium', timeStyle: 'short' });
     return html`<main class="results">
       <header>
         <div>
           <h1>${skill.name}</h1>
           <p>
             ${progress ? spinner() : nothing} <span role="status">${status(view)}</span>
-            <span class="muted">· ${started}</span>
+            <span class="muted">· ${formatTime(startedAt)}</span>
           </p>
         </div>
         ${report ? link('HTML Report', report, () => act({ type: 'openReport' })) : nothing}

@@ -26,6 +26,5 @@ export async function createTests(folder: string): Promise<void> {
   if (!cases) await createTestFile(folder, CASES_FILE, starter.cases);
   for (const path of [queries?.path ?? join(folder, QUERIES_FILES[0]), join(folder, CASES_FILE)])
     await vscode.window.showTextDocument(vscode.Uri.file(path), { preview: false });
-  if (!cases || !queries)
-    void showInfo("These tests come from the skill's description. Rewrite them as a user would ask, and add more.");
+  if (!cases || !queries) void showInfo('Rewrite these starter tests as a user would ask.');
 }

@@ -106,6 +106,10 @@ export class ChosenOptions {
 
   readonly titleOf = (agentId: string): string => agentTitle(this.settings(), agentId);
 
+  get agents(): string[] {
+    return this.stored.agents;
+  }
+
   /** Asks for what has never been chosen. Resolves to undefined if the user canceled. */
   async resolve(needs: { agents: boolean; grader: boolean }): Promise<TestOptions | undefined> {
     if (needs.agents && this.stored.agents.length === 0 && !(await this.pickAgents())) return undefined;

@@ -8,10 +8,9 @@ import type { LatestResults } from '../../host/evals/latest-results';
 import { loadPage, tabIcon } from '../chat/page';
 import { TEST_RESULTS_PANEL } from '../names';
 import { reportError, showInfo } from '../ports/notifications';
-import { openLocalFile } from '../ports/open-file';
 import { pickOne } from '../ports/quick-input';
 import type { VirtualDocuments } from '../ports/virtual-documents';
-import { isStillThere, openDiff, openTranscript } from './run-files';
+import { openDiff, openReport, openTranscript } from './run-files';
 
 const UPDATE_DELAY_MS = 200;
 
@@ -146,10 +145,6 @@ export class ResultsPanels {
       if (!row || !run?.files) return;
       const title = `Case ${row.test.id} on ${shown?.agents[action.column]}: ${run.title}`;
       await (action.type === 'openDiff' ? openDiff(this.documents, run.files, title) : openTranscript(run.files));
-    } else if (shown?.report && isStillThere(shown.report)) {
-      // The user's browser cannot open a file on a remote machine.
-      if (vscode.env.remoteName) await openLocalFile(shown.report);
-      else await vscode.env.openExternal(vscode.Uri.file(shown.report));
-    }
+    } else if (shown?.report) await openReport(shown.report, shown.skill.name);
   }
 }

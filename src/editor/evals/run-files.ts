@@ -1,4 +1,4 @@
-// Opens a run's transcript and its diff, from the results folder.
+// Opens the report, and a run's transcript and diff, from the results folder.
 import { existsSync } from 'node:fs';
 import { readFile } from 'node:fs/promises';
 import { join } from 'node:path';
@@ -9,11 +9,27 @@ import { showAll } from '../compare/diffs';
 import { showInfo, showWarning } from '../ports/notifications';
 import type { VirtualDocuments } from '../ports/virtual-documents';
 
+/** The report's own colors follow the operating system, and the tab's background follows the editor's theme. */
+const REPORT_COLORS = `<style>body {
+  --dim: var(--vscode-descriptionForeground); --line: var(--vscode-panel-border); --fill: var(--vscode-sideBar-background);
+  --good: var(--vscode-gitDecoration-addedResourceForeground); --bad: var(--vscode-errorForeground);
+  --open: var(--vscode-gitDecoration-modifiedResourceForeground);
+}</style>`;
+
 /** A result folder is the user's to delete. */
-export function isStillThere(path: string): boolean {
+function isStillThere(path: string): boolean {
   if (existsSync(path)) return true;
   void showWarning(`${path} no longer exists. Run the tests again.`);
   return false;
+}
+
+/** In a tab, since the user's browser cannot open a file on a remote machine. The tab runs no scripts. */
+export async function openReport(path: string, skillName: string): Promise<void> {
+  if (!isStillThere(path)) return;
+  const html = (await readFile(path, 'utf8')).replace('</head>', `${REPORT_COLORS}</head>`);
+  const options = { enableFindWidget: true, retainContextWhenHidden: true, localResourceRoots: [] };
+  const title = `Report: ${skillName}`;
+  vscode.window.createWebviewPanel('skillet.testReport', title, vscode.ViewColumn.Active, options).webview.html = html;
 }
 
 export async function openTranscript({ transcript }: RunFiles): Promise<void> {

@@ -34,7 +34,7 @@ export class RunReporter {
   constructor(
     private readonly run: vscode.TestRun,
     private readonly tree: TestTree,
-    private readonly selection: Selection,
+    readonly selection: Selection,
     readonly plan: TestPlan,
     private readonly titleOf: (agentId: string) => string,
   ) {

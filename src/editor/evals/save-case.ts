@@ -65,7 +65,11 @@ export async function saveCase(
     typed.trim() || casePrompt(turn.draft, skill.name, nameOf),
     ...context.map((name) => `I am looking at ${name}.`),
   ].join('\n\n');
-  const insertion = caseInsertion(document.getText(), { prompt, expectedOutput: chat.mask(turn.reply), files });
+  const insertion = caseInsertion(document.getText(), {
+    prompt: chat.mask(prompt),
+    expectedOutput: chat.mask(turn.reply),
+    files,
+  });
   if (!insertion) return refuse();
   const edit = new vscode.WorkspaceEdit();
   edit.insert(document.uri, document.positionAt(insertion.offset), insertion.text);
@@ -74,8 +78,8 @@ export async function saveCase(
   const start = document.positionAt(insertion.offset + insertion.text.indexOf('{'));
   await show(new vscode.Range(start, start));
   // The user's own unsaved edits are theirs to save.
-  if (!wasDirty) await document.save();
+  const isSaved = !wasDirty && (await document.save());
   const copies = files.length > 0 ? `, with ${pluralize(files.length, 'file')} in evals/files` : '';
-  const summary = `Added case ${insertion.id} to ${basename(folder)}${copies}.`;
+  const summary = `Added case ${insertion.id} to ${basename(folder)}${copies}.${isSaved ? '' : ' The file is not saved yet.'}`;
   void (skipped.length > 0 ? showWarning([summary, ...skipped].join(' ')) : showInfo(summary));
 }

@@ -3,6 +3,7 @@ import { basename, dirname, join } from 'node:path';
 import * as vscode from 'vscode';
 import { segmentsBelow } from '../../core/paths';
 import { getString } from '../../core/values';
+import { skillFolderOf } from '../../host/evals/find-tests';
 import { LatestResults } from '../../host/evals/latest-results';
 import type { Host } from '../../host/host';
 import type { Views } from '../chat/views';
@@ -17,9 +18,9 @@ import { ChosenOptions } from './options';
 import { ResultsPanels } from './results-panels';
 import { saveCase } from './save-case';
 import { isTestFile } from './test-files';
-import { TestRunner } from './test-runner';
+import { TestRunner, UNTRUSTED } from './test-runner';
 import { skillItemOf, TestTree } from './test-tree';
-import { skillFolderOf, TestedSkills } from './tested-skills';
+import { TestedSkills } from './tested-skills';
 
 interface TestingView {
   controller: vscode.TestController;
@@ -54,6 +55,7 @@ export class SkillTesting {
   };
   readonly panels: ResultsPanels;
   private readonly skills: TestedSkills;
+  private readonly latest: LatestResults;
   private readonly options: ChosenOptions;
   /** Made with the first tested skill, since a controller adds the Testing view to the window. */
   private view?: TestingView;
@@ -72,7 +74,8 @@ export class SkillTesting {
       () => views.current.state.fields.agentId,
     );
     const storage = (context.storageUri ?? context.globalStorageUri).fsPath;
-    this.panels = new ResultsPanels(context.extensionUri, documents, new LatestResults(join(storage, 'skill-tests')), {
+    this.latest = new LatestResults(join(storage, 'skill-tests'));
+    this.panels = new ResultsPanels(context.extensionUri, documents, this.latest, {
       stop: () => this.stop(),
       run: (folder) => this.testSkill(folder),
     });
@@ -116,7 +119,7 @@ export class SkillTesting {
   }
 
   private createView(): TestingView {
-    const { context, host, skills, options, panels } = this;
+    const { context, host, skills, options, panels, latest } = this;
     const controller = vscode.tests.createTestController('skillet.skillTests', 'Skills');
     const tree = new TestTree(controller, host.home);
     const version = getString(context.extension.packageJSON, 'version') ?? '';
@@ -129,6 +132,7 @@ export class SkillTesting {
       skills,
       options,
       panels,
+      latest,
     });
     const profile = controller.createRunProfile(
       'Run Skill Tests',
@@ -143,6 +147,7 @@ export class SkillTesting {
   }
 
   private async pickSkill(): Promise<string | undefined> {
+    if (!this.host.editor.isTrusted()) return void showInfo(UNTRUSTED);
     await this.skills.search();
     const items = this.skills.all.map(({ folder }) => ({
       label: basename(folder),

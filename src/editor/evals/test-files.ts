@@ -1,5 +1,6 @@
-// Finds test files. Activation loads this file, so it imports nothing of Skillet's.
+// Finds test files. Activation loads this file, so it imports little.
 import * as vscode from 'vscode';
+import { findTestedSkills } from '../../host/evals/find-tests';
 
 const PATTERN = '**/{evals/evals.json,eval_queries.json}';
 
@@ -7,8 +8,11 @@ export function isTestFile(document: vscode.TextDocument): boolean {
   return vscode.languages.match({ scheme: 'file', pattern: PATTERN }, document) > 0;
 }
 
-export function findTestFiles(maxResults?: number): Thenable<vscode.Uri[]> {
-  return vscode.workspace.findFiles(PATTERN, '**/{node_modules,.git}/**', maxResults);
+/** The folders of the workspace's tested skills. An untrusted workspace is not searched. */
+export async function findInWorkspace(): Promise<string[]> {
+  const { isTrusted, workspaceFolders = [] } = vscode.workspace;
+  const roots = isTrusted ? workspaceFolders.filter(({ uri }) => uri.scheme === 'file') : [];
+  return (await Promise.all(roots.map(({ uri }) => findTestedSkills(uri.fsPath)))).flat();
 }
 
 /** Calls `listener` once, when there is a test file. Until then, Skillet adds nothing to the Testing view. */
@@ -19,13 +23,14 @@ export function onFirstTestFile(listener: () => void): vscode.Disposable {
     isWaiting = false;
     listeners.dispose();
   };
-  const search = (): void => void findTestFiles(1).then(({ length }) => length > 0 && found());
+  const search = (): void => void findInWorkspace().then(({ length }) => length > 0 && found());
   const watcher = vscode.workspace.createFileSystemWatcher(PATTERN, false, true, true);
   const listeners = vscode.Disposable.from(
     watcher,
     watcher.onDidCreate(found),
     vscode.workspace.onDidOpenTextDocument((document) => isTestFile(document) && found()),
     vscode.workspace.onDidChangeWorkspaceFolders(search),
+    vscode.workspace.onDidGrantWorkspaceTrust(search),
   );
   if (vscode.workspace.textDocuments.some(isTestFile)) found();
   else search();

@@ -1,12 +1,15 @@
 // Runs what the Testing view or a code lens asks for, one request at a time.
 import { basename, join } from 'node:path';
 import * as vscode from 'vscode';
+import { withEarlier } from '../../core/evals/earlier-results';
 import { assertionsOf, planTests } from '../../core/evals/plan';
-import type { TestOptions, TestPlan } from '../../core/evals/results';
+import type { Test, TestOptions, TestPlan } from '../../core/evals/results';
 import { resultsView, type ResultsView } from '../../core/evals/results-view';
+import { logError } from '../../core/log';
 import { segmentsBelow } from '../../core/paths';
 import { positionAt } from '../../core/skills/problem';
 import { errorMessage } from '../../core/values';
+import type { LatestResults } from '../../host/evals/latest-results';
 import { runTests } from '../../host/evals/run-tests';
 import type { Host } from '../../host/host';
 import { readSkillFile } from '../../host/skills/read-skill';
@@ -19,6 +22,8 @@ import { RunReporter } from './run-reporter';
 import type { Selection, TestTree } from './test-tree';
 import type { TestedSkills } from './tested-skills';
 
+export const UNTRUSTED = 'Trust this workspace first. Tests start agents and run commands.';
+
 export interface RunnerParts {
   host: Host;
   memento: vscode.Memento;
@@ -28,6 +33,7 @@ export interface RunnerParts {
   skills: TestedSkills;
   options: ChosenOptions;
   panels: ResultsPanels;
+  latest: LatestResults;
 }
 
 interface Planned {
@@ -64,8 +70,7 @@ export class TestRunner {
   constructor(private readonly parts: RunnerParts) {}
 
   async run(request: vscode.TestRunRequest, token?: vscode.CancellationToken): Promise<void> {
-    if (!this.parts.host.editor.isTrusted())
-      return void showInfo('Trust this workspace first. Tests start agents and run commands.');
+    if (!this.parts.host.editor.isTrusted()) return void showInfo(UNTRUSTED);
     if (this.current) return void showInfo('A skill test is already running. Stop it, or wait for it to end.');
     const stopper = new AbortController();
     token?.onCancellationRequested(() => stopper.abort());
@@ -136,9 +141,16 @@ export class TestRunner {
 
   /** Resolves to the reason if the test as a whole could not run. */
   private async testSkill(reporter: RunReporter, signal: AbortSignal): Promise<string | undefined> {
-    const { host, memento, version, options, panels } = this.parts;
+    const { host, memento, version, options, panels, latest } = this.parts;
     const [{ plan, ended }, startedAt] = [reporter, new Date().toISOString()];
-    const view = (): ResultsView => resultsView(plan, reporter, options.titleOf, startedAt);
+    const earlier = await latest.read(plan.skill.folder).catch(logError(host.log, 'Reading the latest results'));
+    const { cases, queries } = reporter.selection.skill;
+    const tests: Test[] = [
+      ...(queries?.tests ?? []).map((test) => ({ kind: 'query' as const, ...test })),
+      ...(cases?.tests ?? []).map((test) => ({ kind: 'case' as const, ...test })),
+    ];
+    const view = (): ResultsView =>
+      withEarlier(resultsView(plan, reporter, options.titleOf, startedAt), earlier, tests, options.agents);
     const { changed, end } = panels.begin(() => ({
       ...view(),
       progress: { ended: ended.length, planned: plan.runs.length, isStopping: signal.aborted },

@@ -1,14 +1,15 @@
 // The skills that have tests, kept current as their files change.
 import { realpath, stat } from 'node:fs/promises';
-import { basename, dirname, join } from 'node:path';
+import { basename, join } from 'node:path';
 import * as vscode from 'vscode';
 import { Emitter } from '../../core/emitter';
 import { logError, type Log } from '../../core/log';
 import { segmentsBelow } from '../../core/paths';
+import { isTestedSkill, skillFolderOf } from '../../host/evals/find-tests';
 import { readTests, type SkillTests } from '../../host/evals/read-tests';
 import { ignoreMissing } from '../../host/fs/missing';
 import { isInResultFolder } from '../../host/skills/skill-check';
-import { findTestFiles, isTestFile } from './test-files';
+import { findInWorkspace, isTestFile } from './test-files';
 
 const REREAD_DELAY_MS = 150;
 
@@ -16,12 +17,6 @@ export interface TestedSkill extends SkillTests {
   /** The path by which the editor opens it. */
   folder: string;
   realFolder: string;
-}
-
-/** The folder of the skill that a test file, an `evals` folder or a `SKILL.md` would belong to. */
-export function skillFolderOf(path: string): string {
-  const parent = dirname(path);
-  return basename(parent) === 'evals' && basename(path) !== 'SKILL.md' ? dirname(parent) : parent;
 }
 
 function openText(path: string): string | undefined {
@@ -46,6 +41,8 @@ export class TestedSkills implements vscode.Disposable {
   /** For the skills outside the workspace, which are listed once they have been opened. */
   private readonly outsideWatchers = new Map<string, vscode.Disposable>();
   private readonly stale = new Set<string>();
+  /** Folders that have appeared. Only a search can tell whether a skill among them is ignored. */
+  private readonly added = new Set<string>();
   private readonly listeners: vscode.Disposable;
   private reading: Promise<unknown> = Promise.resolve();
   private timer?: NodeJS.Timeout;
@@ -62,6 +59,7 @@ export class TestedSkills implements vscode.Disposable {
       vscode.workspace.onDidChangeTextDocument(({ document }) => onDocument(document)),
       vscode.workspace.onDidRenameFiles(search),
       vscode.workspace.onDidChangeWorkspaceFolders(search),
+      vscode.workspace.onDidGrantWorkspaceTrust(search),
     );
     vscode.workspace.textDocuments.forEach(onDocument);
     search();
@@ -72,7 +70,7 @@ export class TestedSkills implements vscode.Disposable {
   }
 
   async search(): Promise<void> {
-    const found = (await findTestFiles()).map(({ fsPath }) => skillFolderOf(fsPath));
+    const found = [...(await findInWorkspace()), ...this.outsideWatchers.keys()];
     for (const folder of new Set([...this.all.map((skill) => skill.folder), ...found])) await this.read(folder);
   }
 
@@ -120,19 +118,21 @@ export class TestedSkills implements vscode.Disposable {
       const name = basename(uri.fsPath);
       if (/[\\/](?:node_modules|\.git)[\\/]/.test(uri.fsPath)) return;
       if (['SKILL.md', 'evals', 'evals.json', 'eval_queries.json'].includes(name))
-        this.schedule(skillFolderOf(uri.fsPath));
+        this.schedule(skillFolderOf(uri.fsPath), this.added);
       // It may be a skill's folder that was moved here. A skill's name has no dot.
-      else if (!name.includes('.')) this.schedule(uri.fsPath);
+      else if (!name.includes('.')) this.schedule(uri.fsPath, this.added);
     });
     return watcher;
   }
 
-  private schedule(folder: string): void {
-    this.stale.add(folder);
+  private schedule(folder: string, list = this.stale): void {
+    list.add(folder);
     this.timer ??= setTimeout(() => {
       this.timer = undefined;
       for (const path of this.stale) this.read(path).catch(logError(this.log, `Reading the tests in ${path}`));
+      if ([...this.added].some(isTestedSkill)) this.search().catch(logError(this.log, 'Searching for skill tests'));
       this.stale.clear();
+      this.added.clear();
     }, REREAD_DELAY_MS);
   }
 }
