@@ -109,7 +109,7 @@ export class DemoSession {
     // A skill that came as instructions is already chosen, and its text is not the user's request.
     const chosen = matchingSkill(
       text.replace(/<(skill|attachment)\b[^]*/, ''),
-      this.folders.skills.filter(({ error, internal }) => !error && !internal),
+      this.folders.skills.filter(({ error, internal, isUserOnly }) => !error && !internal && !isUserOnly),
     );
     return describePrompt(turn, blocks, chosen ? [localSkill(chosen)] : []);
   }

@@ -19,6 +19,8 @@ export interface SkillFile {
   /** What to write after the skill's name. */
   hint?: string;
   userInvocable: boolean;
+  /** It sets `disable-model-invocation`. */
+  isUserOnly?: true;
   /** The keys of the frontmatter. */
   fields: string[];
   body: string;
@@ -66,6 +68,7 @@ export function parseSkillFile(text: string, path: string, isUtf8 = true): Skill
     description,
     hint: hintOf(values['argument-hint']),
     userInvocable: !/^(?:false|no|off|0)$/i.test(String(values['user-invocable']).trim()),
+    isUserOnly: /^(?:true|yes|on|1)$/i.test(String(values['disable-model-invocation']).trim()) || undefined,
     fields: fields.map(({ key }) => key),
     body: text.slice(bodyStart).replace(/\r\n?/g, '\n').trim(),
     error: error && toDiagnostic(text, error, !description),
