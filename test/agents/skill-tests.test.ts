@@ -144,3 +144,10 @@ test.each(REAL_AGENTS.filter((name) => LAYOUTS[name].plugin))(
     expect(model.requestsWith('INSTALLED_COPY').length).toBe(0);
   },
 );
+
+test('the tokens of a run are unknown where the agent reports only its last request', async () => {
+  const { model, run } = await setUp('opencode', [], [{ id: 1, prompt: 'Write THE_TASK', check: 'test -f made' }]);
+  model.behavior = (request) => (/"call_\d+"/.test(request) ? undefined : { shell: 'touch made' });
+  const { tests } = await run('--allow', 'execute');
+  expect(tests).toMatchObject([{ outcome: 'passed', with_skill: { tokens: null }, delta: { tokens: null } }]);
+});

@@ -1,10 +1,13 @@
-import { execFile } from 'node:child_process';
+import { execFile, execFileSync } from 'node:child_process';
 import { existsSync, readdirSync, readFileSync, rmSync, symlinkSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, onTestFinished, test } from 'vitest';
 import { planTests } from '../../src/core/evals/plan';
 import { readTests } from '../../src/host/evals/read-tests';
 import { runTests } from '../../src/host/evals/run-tests';
+import { whileTrusted } from '../../src/host/evals/trust';
+import { SkillFileCache } from '../../src/host/skills/skill-file-cache';
+import { scanFolder } from '../../src/host/skills/skill-scan';
 import { readSettings } from '../../src/host/settings/settings';
 import { commandEntry, FakeAgent, rpcError } from '../support/fake-agent';
 import { IS_WINDOWS, isAlive, tempFolder, write, writeSkill } from '../support/files';
@@ -24,8 +27,8 @@ function skill({ queries, evals }: any) {
   return { root, home, folder: join(root, 'poet') };
 }
 
-async function fake(onPrompt) {
-  const agent = await FakeAgent.start({ onPrompt, commands: [commandEntry('help')] });
+async function fake(onPrompt, command = 'help') {
+  const agent = await FakeAgent.start({ onPrompt, commands: [commandEntry(command)] });
   onTestFinished(() => agent.stop());
   return agent;
 }
@@ -148,6 +151,84 @@ test("a run that reads the skill's own folder is an error", async () => {
   ]);
 });
 
+test("a run that reads another run's folder, or whose search quotes the answers, is an error", async () => {
+  const world = skill({ queries: QUERIES });
+  const text = `${join(world.folder, 'eval_queries.json')}:1:should_trigger`;
+  const agent = await fake((session, [prompt]) =>
+    prompt.text.includes('haiku')
+      ? read(session, join(session.process.cwd, '../../skillet-run-other/project', COPY))
+      : session.tool('search', {
+          title: 'Search',
+          kind: 'search',
+          status: 'completed',
+          content: [{ type: 'content', content: { type: 'text', text } }],
+        }),
+  );
+  expect((await run(world, { agent })).runs.map(({ reason }) => reason)).toEqual([
+    expect.stringContaining(`looked into ${world.folder}`),
+    expect.stringContaining("looked into another run's folder"),
+  ]);
+});
+
+test('a query that invokes the skill does not pass when the agent then reads it', async () => {
+  const agent = await fake((session) => read(session, join(session.process.cwd, COPY)), 'poet');
+  const world = skill({ queries: [{ query: '/poet A haiku', should_trigger: true }] });
+  expect((await run(world, { agent })).runs).toMatchObject([
+    { outcome: 'notObserved', reason: expect.stringContaining('as /poet') },
+  ]);
+});
+
+test('a query that should not trigger does not pass by reaching a limit', async () => {
+  const agent = await fake(async (session) => {
+    await session.say('First I will');
+    return 'max_tokens';
+  });
+  expect((await run(skill({ queries: QUERIES.slice(0, 1) }), { agent })).runs).toMatchObject([
+    { outcome: 'notObserved', reason: expect.stringContaining('max_tokens') },
+  ]);
+});
+
+test('a check cannot pass on the skill, and neither git nor a search for skills finds the results', async () => {
+  const check = `"${process.execPath}" -e "require('fs').statSync('${COPY}')"`;
+  const world = skill({ evals: [{ prompt: 'Write', check }] });
+  const agent = await fake((session) => void writeSkill(session.process.cwd, 'made', '.'));
+  const results = await run(world, { agent });
+  expect(outcomes(results)).toEqual(['failed', 'failed']);
+  const { after, changes } = results.runs[0].files;
+  expect([filesIn(after), changes[0].path]).toEqual([['made/SKILL.saved.md'], 'made/SKILL.saved.md']);
+  const log = () => {};
+  const { files } = await scanFolder(
+    { scope: 'project', path: world.root, hasLooseFiles: true },
+    new SkillFileCache(log),
+    log,
+  );
+  expect(files.map(({ realPath }) => realPath)).toEqual([join(world.folder, 'SKILL.md')]);
+  const git = (...args) => execFileSync('git', args, { cwd: world.root, encoding: 'utf8', stdio: 'pipe' });
+  git('init');
+  expect(git('status', '--porcelain')).toBe('?? poet/\n');
+});
+
+test.skipIf(IS_WINDOWS)('a daemon that a run started ends with the test', async () => {
+  const script = `const c = require('child_process').spawn(process.execPath, ['-e', 'setTimeout(() => {}, 30000)'], { detached: true, stdio: 'ignore' }); c.unref(); console.log(String(c.pid))`;
+  const world = skill({ evals: [{ prompt: 'Write', check: `"${process.execPath}" -e "${script}"` }] });
+  const { runs } = await run(world, { agent: await fake((session) => session.say('Done.')) });
+  expect(outcomes({ runs })).toEqual(['passed', 'passed']);
+  await expect.poll(() => runs.map(({ check }) => Number(check.output)).filter(isAlive)).toEqual([]);
+});
+
+test.each([undefined, '{"/a": true,   "/b":false}'])(
+  'a trust file is as before once the last run ends: %s',
+  async (text) => {
+    const home = tempFolder();
+    const file = text ? write(home, 'trust.json', text) : join(home, 'trust.json');
+    const trusting = (folder, task) =>
+      whileTrusted({ cause: { file, edit: { keys: [folder], value: true } } }, { home, log: () => {} }, task);
+    const during = await trusting('/one', () => trusting('/two', async () => JSON.parse(readFileSync(file, 'utf8'))));
+    expect(during).toMatchObject({ '/one': true, '/two': true });
+    expect(existsSync(file) ? readFileSync(file, 'utf8') : undefined).toBe(text);
+  },
+);
+
 test('a query that should not trigger does not pass by timing out', async () => {
   const agent = await fake((session) => session.cancelled);
   expect((await run(skill({ queries: QUERIES.slice(0, 1) }), { agent }, { timeoutMs: 100 })).runs).toMatchObject([
@@ -194,6 +275,16 @@ test('the command runs on the demo, writes its reports, and exits with 1 on a wr
   );
 });
 
+test('the demo leaves a skill that is only for users', async () => {
+  const world = skill({ queries: QUERIES.slice(1) });
+  const test = async (...args) =>
+    JSON.parse((await cli(world, 'poet', '--agent=demo', '--runs=1', '--json', ...args)).stdout).tests;
+  // The results may go in a folder above the skill.
+  expect(await test('--output=.')).toMatchObject([{ outcome: 'passed' }]);
+  writeSkill(world.root, 'poet', '.', 'description: Writes haiku about ledgers\ndisable-model-invocation: true');
+  expect(await test()).toMatchObject([{ outcome: 'failed', trigger_rate: 0 }]);
+});
+
 test.skipIf(IS_WINDOWS)('Ctrl+C ends every process, and the runs that had ended are written', async () => {
   const world = skill({ evals: [1, 2].map((id) => ({ id, prompt: 'Write', check: 'exit 0' })) });
   const pidFile = join(tempFolder(), 'pid');
@@ -217,6 +308,7 @@ test.each([
   [['poet'], 'needs an --agent'],
   [['poet', '--agent=/no/such/agent'], '"/no/such/agent" was not found'],
   [['poet', '--agent=demo', '--case=7'], 'no case "7"'],
+  [['poet', '--agent=demo', '--html=poet/report.html'], 'later runs would see the answers'],
 ])('%j exits with 2, and names the cause', async (args, cause) => {
   expect(await cli(skill({ queries: QUERIES }), ...args)).toMatchObject({
     code: 2,

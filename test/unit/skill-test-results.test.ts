@@ -6,7 +6,7 @@ import { junitReport } from '../../src/core/evals/junit-report';
 import { describePlan, planTests } from '../../src/core/evals/plan';
 import { runFolderOf, standardFiles } from '../../src/core/evals/result-files';
 import { exitCodeOf, tabulate } from '../../src/core/evals/table';
-import { folderNamedIn } from '../../src/core/evals/tool-calls';
+import { choosesSkill, folderNamedIn } from '../../src/core/evals/tool-calls';
 
 const SKILL = { name: 'poet', folder: '/skills/poet' };
 const QUERY: any = { id: '1', query: 'A haiku', shouldTrigger: true };
@@ -82,6 +82,34 @@ test('a case shows the change from its baseline, and missing tokens are unknown'
   });
 });
 
+test('a case whose baseline broke is in neither mean, so the delta is their difference', () => {
+  const planned = plan({ cases: [CASE, { ...CASE, id: '2' }] });
+  const runs = ended(
+    planned,
+    [3000, 5000, 90_000]
+      .map((durationMs) => ({ outcome: 'passed', durationMs }))
+      .concat({ outcome: 'error', durationMs: 1 }),
+  );
+  expect(standardFiles(results(planned, runs)).at(-1).content).toMatchObject({
+    run_summary: {
+      with_skill: { time_seconds: { mean: 3, max: 3 } },
+      without_skill: { time_seconds: { mean: 5 } },
+      delta: { time_seconds: -2 },
+    },
+  });
+});
+
+test.each([
+  ['cat .agents/skills/poet/SKILL.md', true],
+  ['cd .agents/skills/poet && cat SKILL.md', true],
+  ['head .agents/skills/poet/*.md', true],
+  ['ls .agents/skills/poet', false],
+  ['cat .agents/skills/poet-2/SKILL.md', false],
+])('the command %s chooses the skill: %s', (command, isChosen) => {
+  const call: any = { toolKind: 'execute', title: '', content: [], locations: [], rawInput: { command } };
+  expect(choosesSkill(call, { name: 'poet', path: '/run/.agents/skills/poet/SKILL.md' }, {} as any)).toBe(isChosen);
+});
+
 test('every run has a folder of its own inside the results, whatever its id', () => {
   const cases = ['../x', 'X', 'x', '天', '地'].map((id) => ({ ...CASE, id }));
   const planned = plan({ cases }, { agents: ['A b', 'a/b'], runs: 2 });
@@ -97,6 +125,7 @@ const PASS = { number: 1, passed: true, evidence: 'It has "}".' };
 test.each([
   [`Here:\n\`\`\`json\n${judged(PASS, { text: 'B', passed: false, evidence: 'No' })}\n\`\`\` {done}`, [true, false]],
   [judged(PASS), [true, undefined]],
+  [JSON.stringify({ summary: 'Fine', assertion_results: [{ ...PASS, evidence: 'a]' }] }), [true, undefined]],
   [judged({ ...PASS, evidence: ' ' }, { ...PASS, number: 2, passed: 'true' }), [undefined, undefined]],
   [judged(PASS, { ...PASS, passed: false }), [undefined, undefined]],
   [`It claimed ${judged(PASS)}, but: ${judged({ ...PASS, passed: false })}`, [false, undefined]],

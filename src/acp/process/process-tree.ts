@@ -13,20 +13,22 @@ const EXIT_TIMEOUT_MS = { endOfInput: 500, terminate: 1000 };
 const OUTPUT_CLOSE_TIMEOUT_MS = 300;
 const isWindows = process.platform === 'win32';
 
+/** For Linux. A process may have exited since the listing, or be hidden from this user. */
+async function readOfEachProcess(file: string): Promise<[number, string][]> {
+  const pids = (await readdir('/proc')).filter((name) => /^\d+$/.test(name));
+  return Promise.all(
+    pids.map(async (pid) => [Number(pid), await readFile(`/proc/${pid}/${file}`, 'utf8').catch(() => '')]),
+  );
+}
+
 /** Each process as `[pid, parent]`. Slim Linux images have no `ps`. */
 async function processTable(): Promise<number[][]> {
   if (process.platform !== 'linux') {
     const { stdout } = await promisify(execFile)('ps', ['-A', '-o', 'pid=,ppid=']);
     return stdout.split('\n').map((line) => line.trim().split(/\s+/).map(Number));
   }
-  const pids = (await readdir('/proc')).filter((name) => /^\d+$/.test(name));
-  return Promise.all(
-    pids.map(async (pid) => {
-      // The process may have exited since the listing, or be hidden from this user.
-      const stat = await readFile(`/proc/${pid}/stat`, 'utf8').catch(() => '');
-      return [Number(pid), Number(stat.slice(stat.lastIndexOf(')')).split(' ')[2])];
-    }),
-  );
+  const stats = await readOfEachProcess('stat');
+  return stats.map(([pid, stat]) => [pid, Number(stat.slice(stat.lastIndexOf(')')).split(' ')[2])]);
 }
 
 async function descendantsOf(root: number, log: Log): Promise<number[]> {
@@ -44,6 +46,21 @@ function sendSignal(pid: number, name: NodeJS.Signals, log: Log): void {
     const hasExited = getPath(error, 'code') === 'ESRCH';
     if (!hasExited) logError(log, `Sending ${name} to process ${pid}`)(error);
   }
+}
+
+/** Each process with a text that holds its environment. */
+async function environments(): Promise<[number, string][]> {
+  if (process.platform === 'darwin') {
+    const { stdout } = await promisify(execFile)('ps', ['-AEww', '-o', 'pid=,command='], { maxBuffer: Infinity });
+    return stdout.split('\n').map((line) => [Number.parseInt(line), line]);
+  }
+  return process.platform === 'linux' ? readOfEachProcess('environ') : [];
+}
+
+/** Ends those that inherited this variable, even a daemon that is in no tree any more. Windows cannot tell which did. */
+export async function killMarked(name: string, value: string, log: Log): Promise<void> {
+  for (const [pid, text] of (await environments().catch(logError(log, 'Listing processes'))) ?? [])
+    if (text.includes(`${name}=${value}`)) sendSignal(pid, 'SIGKILL', log);
 }
 
 /** Kills the process group if Skillet itself is killed: the pipe closes, and `read` returns. Windows needs no help. */

@@ -4,6 +4,7 @@ import { basename, dirname, join, resolve } from 'node:path';
 import { parseArgs } from 'node:util';
 import { CASES_FILE, QUERIES_FILES, type TestCase, type TriggerQuery } from '../../core/evals/files';
 import type { RequestKind, TestedSkill, TestOptions } from '../../core/evals/results';
+import { segmentsBelow } from '../../core/paths';
 import { readTests, testErrors } from '../../host/evals/read-tests';
 import { ignoreMissing } from '../../host/fs/missing';
 import { DEMO_AGENT_ID } from '../../host/settings/settings';
@@ -33,6 +34,15 @@ async function readSkill(given: string): Promise<TestedSkill> {
   const { name, error } = await readSkillFile(path);
   if (error?.fatal) throw new Error(`${path}:${error.line}: ${error.message}`);
   return { name: name ?? basename(folder), folder };
+}
+
+/** Every run gets the skill's files but `evals/`, and results have the expected answers. */
+function refuseInside({ folder }: TestedSkill, path: string): void {
+  const segments = segmentsBelow(folder, resolve(path));
+  if (segments && segments[0] !== 'evals')
+    throw new Error(
+      `${path} is in the skill, where later runs would see the answers. Choose a path outside it, or in its evals folder.`,
+    );
 }
 
 /** If any test is chosen, the others of both kinds are left out. */
@@ -66,10 +76,10 @@ export async function readCommand(args: string[]): Promise<TestCommand> {
   const [given] = positionals;
   if (given === undefined || positionals.length > 1)
     throw new UsageError("test needs one skill's folder. Put an agent's command line in quotes.");
-  if (!values.agent)
-    throw new UsageError('test needs an --agent: an id such as "demo" or "claude", or a command line.');
+  if (!values.agent) throw new UsageError('test needs an --agent: an id such as "demo", or a command line.');
 
   const skill = await readSkill(given);
+  for (const path of [values.output, values.junit, values.html]) if (path) refuseInside(skill, path);
   const files = await readTests(skill.folder);
   const errors = testErrors(files);
   for (const error of errors) printError(error);

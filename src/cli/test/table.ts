@@ -99,5 +99,10 @@ export function problemLines({ rows }: Table, titleOf: TitleOf): string[] {
     const subject = others.length > 0 ? `${others.length + 1} tests` : testTitle(first.test);
     return [`${subject} on ${titleOf(first.agentId)}`, ...first.reason.split(/\r?\n/).map((line) => `  ${line}`), ''];
   });
-  return [...own, ...shared];
+  const kinds = new Set(cells.flatMap(({ runs }) => runs.flatMap(({ rejected }) => rejected.map(({ kind }) => kind))));
+  const hint =
+    kinds.size > 0
+      ? [`Some requests were rejected. To allow their kinds, use --allow ${[...kinds].join(',')}.`, '']
+      : [];
+  return [...own, ...shared, ...hint];
 }

@@ -113,4 +113,5 @@ export const opencode: AgentProfile = {
     },
   },
   tools: OPENCODE_TOOLS,
+  usage: { ...DEFAULT_PROFILE.usage, countsLastRequestOnly: true },
 };

@@ -218,6 +218,8 @@ export interface AgentProfile {
     modelOf(meta: unknown): string | undefined;
     /** For an agent that reports the tokens of each model request in an empty chunk's `_meta`, and none for the turn. */
     requestTokensOf?(meta: unknown): number | undefined;
+    /** It reports the tokens of a turn's last model request as the turn's. */
+    countsLastRequestOnly?: boolean;
     /** From a `usage_update`'s `_meta`. It is `null` if no limit is near, and undefined if the update does not say. */
     rateLimitOf?(meta: unknown): RateLimit | null | undefined;
   };

@@ -57,11 +57,11 @@ export function readGradingPrompt(text: string): unknown {
   return text.startsWith(INSTRUCTIONS) ? parseJson(text.slice(INSTRUCTIONS.length)) : undefined;
 }
 
-/** The object that starts at this brace. Other text may follow it. */
-function objectAt(text: string, start: number): unknown {
+/** The list that starts at this bracket. Other text may follow it. */
+function listAt(text: string, start: number): unknown {
   let depth = 0;
-  for (const { 0: token, index } of text.slice(start).matchAll(/"(?:[^"\\]|\\.)*"|[{}]/g)) {
-    depth += Number(token === '{') - Number(token === '}');
+  for (const { 0: token, index } of text.slice(start).matchAll(/"(?:[^"\\]|\\.)*"|[[\]]/g)) {
+    depth += Number(token === '[') - Number(token === ']');
     if (depth === 0) return parseJson(text.slice(start, start + index + 1));
   }
   return undefined;
@@ -73,8 +73,8 @@ export function notGraded(assertions: readonly string[], reason: string): Grade[
 
 /** Only the reply's last judgment counts, because a grader may first quote one that the run made up. */
 export function readGrades(reply: string, assertions: readonly string[]): Grade[] {
-  const start = [...reply.matchAll(/\{\s*"assertion_results"/g)].at(-1)?.index;
-  const entries = start === undefined ? undefined : getArray(objectAt(reply, start), 'assertion_results');
+  const key = [...reply.matchAll(/"assertion_results"\s*:\s*(?=\[)/g)].at(-1);
+  const entries = key && getArray(listAt(reply, key.index + key[0].length));
   if (!entries) return notGraded(assertions, "The grader's reply is not the JSON that it was asked for.");
   return assertions.map((text, index) => {
     const own = entries.filter((entry) => {

@@ -2,7 +2,7 @@
 import { describeCheck } from '../compare/check';
 import { DEFAULT_RUNS } from './plan';
 import type { Cell, Figures, PlannedRun, RunResult, TestPlan, TestResults } from './results';
-import { compareCells, exitCodeOf, isMeasured, mean, passRateOf, tabulate } from './table';
+import { comparableCells, compareCells, exitCodeOf, figureOf, isMeasured, passRateOf, tabulate } from './table';
 
 const FORMAT = 1;
 const MAX_NAME_CHARS = 40;
@@ -114,9 +114,12 @@ function runFiles(plan: TestPlan, run: RunResult): ResultFile[] {
   ];
 }
 
-function statistics(values: readonly (number | undefined)[], divisor?: number): object {
-  const known = values.filter((value) => value !== undefined);
-  const average = mean(known);
+/** The mean is the table's, in which each case counts once, so that the delta is the difference of the two means. */
+function statistics(cells: readonly Cell[], hasSkill: boolean, key: keyof Figures, divisor?: number): object {
+  const known = comparableCells(cells, key)
+    .flatMap(({ runs }) => runs.filter((run) => isMeasured(run) && run.hasSkill === hasSkill))
+    .flatMap((run) => figureOf(run, key) ?? []);
+  const average = compareCells(cells)[hasSkill ? 'withSkill' : 'withoutSkill'][key];
   if (average === undefined) return { mean: null, stddev: null, min: null, max: null };
   const squares = known.reduce((sum, value) => sum + (value - average) ** 2, 0);
   const all = {
@@ -130,17 +133,11 @@ function statistics(values: readonly (number | undefined)[], divisor?: number): 
 
 function benchmark({ plan, startedAt }: TestResults, agentId: string, cells: readonly Cell[]): object {
   const runs = cells.flatMap((cell) => cell.runs).filter(isMeasured);
-  const side = (hasSkill: boolean): object => {
-    const own = runs.filter((run) => run.hasSkill === hasSkill);
-    return {
-      pass_rate: statistics(own.map(passRateOf)),
-      time_seconds: statistics(
-        own.map((run) => run.durationMs),
-        1000,
-      ),
-      tokens: statistics(own.map((run) => run.tokens)),
-    };
-  };
+  const side = (hasSkill: boolean): object => ({
+    pass_rate: statistics(cells, hasSkill, 'passRate'),
+    time_seconds: statistics(cells, hasSkill, 'durationMs', 1000),
+    tokens: statistics(cells, hasSkill, 'tokens'),
+  });
   return {
     metadata: {
       skill_name: plan.skill.name,

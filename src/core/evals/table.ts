@@ -23,9 +23,13 @@ export function isMeasured({ test, outcome }: RunResult): boolean {
   return test.kind === 'case' && outcome !== 'error' && outcome !== 'stopped';
 }
 
-export function mean(values: readonly (number | undefined)[]): number | undefined {
+function mean(values: readonly (number | undefined)[]): number | undefined {
   const known = values.filter((value) => value !== undefined);
   return known.length > 0 ? known.reduce((sum, value) => sum + value, 0) / known.length : undefined;
+}
+
+export function figureOf(run: RunResult, key: keyof Figures): number | undefined {
+  return key === 'passRate' ? passRateOf(run) : run[key];
 }
 
 function figures(valueOf: (key: keyof Figures) => number | undefined): Figures {
@@ -35,7 +39,7 @@ function figures(valueOf: (key: keyof Figures) => number | undefined): Figures {
 function compareRuns(runs: readonly RunResult[]): Comparison {
   const side = (hasSkill: boolean): Figures => {
     const own = runs.filter((run) => isMeasured(run) && run.hasSkill === hasSkill);
-    return figures((key) => mean(own.map((run) => (key === 'passRate' ? passRateOf(run) : run[key]))));
+    return figures((key) => mean(own.map((run) => figureOf(run, key))));
   };
   const [withSkill, withoutSkill] = [side(true), side(false)];
   const change = figures((key) => {
@@ -46,12 +50,14 @@ function compareRuns(runs: readonly RunResult[]): Comparison {
 }
 
 /** Only the cases that have a figure on both sides count, so that both means are over the same cases. */
+export function comparableCells(cells: readonly Cell[], key: keyof Figures): readonly Cell[] {
+  const paired = cells.filter(({ change }) => change[key] !== undefined);
+  return paired.length > 0 ? paired : cells;
+}
+
 export function compareCells(cells: readonly Cell[]): Comparison {
   const side = (name: keyof Comparison): Figures =>
-    figures((key) => {
-      const paired = cells.filter(({ change }) => change[key] !== undefined);
-      return mean((paired.length > 0 ? paired : cells).map((cell) => cell[name][key]));
-    });
+    figures((key) => mean(comparableCells(cells, key).map((cell) => cell[name][key])));
   return { withSkill: side('withSkill'), withoutSkill: side('withoutSkill'), change: side('change') };
 }
 

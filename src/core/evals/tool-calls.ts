@@ -2,6 +2,7 @@
 import { commandOf } from '../chat/command';
 import type { ReadonlyChatState } from '../chat/patches';
 import type { PermissionRequest, ToolRow } from '../chat/state';
+import { toolOutput } from '../chat/text';
 import { baseName, folderOf, joinPath, segmentsBelow } from '../paths';
 import { escapeRegExp } from '../values';
 import { REQUEST_KINDS, type RequestKind } from './results';
@@ -15,7 +16,7 @@ export interface SkillCopy {
 }
 
 /** Its paths and arguments, with `/` for every separator. */
-function argumentsOf(call: ToolRow, chat: ReadonlyChatState): string {
+export function argumentsOf(call: ToolRow, chat: ReadonlyChatState): string {
   const parts = [commandOf(call, chat), ...call.locations.map(({ path }) => path), JSON.stringify(call.rawInput)];
   return parts.join('\n').replace(/\\+/g, '/');
 }
@@ -26,10 +27,14 @@ function isActivation({ skill }: ToolRow, { path, name }: SkillCopy): boolean {
 
 /** An agent without a tool for skills may read the file with any command. */
 export function choosesSkill(call: ToolRow, copy: SkillCopy, chat: ReadonlyChatState): boolean {
-  const file = `/${baseName(folderOf(copy.path))}/SKILL.md`;
-  return (
-    isActivation(call, copy) || (['read', 'execute'].includes(call.toolKind) && argumentsOf(call, chat).includes(file))
-  );
+  if (isActivation(call, copy)) return true;
+  // Such as `cd skills/name && cat SKILL.md`, or `cat skills/name/*.md`.
+  const folder = `/${escapeRegExp(baseName(folderOf(copy.path)))}(?![\\w.-])`;
+  const text = argumentsOf(call, chat);
+  const namesFile =
+    new RegExp(`${folder}/SKILL\\.md`).test(text) ||
+    (new RegExp(`skills${folder}`).test(text) && /(?:[\s"']SKILL|\*)\.md/.test(text));
+  return ['read', 'execute'].includes(call.toolKind) && namesFile;
 }
 
 /** A command is never counted, because it could do more than read. */
@@ -54,8 +59,9 @@ export function folderNamedIn(text: string, folders: readonly string[], home: st
   });
 }
 
-export function folderUsedBy(call: ToolRow, folders: readonly string[], chat: ReadonlyChatState): string | undefined {
-  return folderNamedIn(argumentsOf(call, chat), folders, chat.fields.pathContext.home);
+/** The files that a search quotes from, in lines like grep's. */
+export function filesQuotedBy(call: ToolRow, chat: ReadonlyChatState): string[] {
+  return toolOutput(call, chat).match(/^(?:[a-z]:)?[\\/][^:\n]+(?=:)/gim) ?? [];
 }
 
 export function requestKind({ tool, command, fileAccess }: PermissionRequest): RequestKind {

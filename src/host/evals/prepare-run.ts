@@ -25,6 +25,8 @@ export interface PreparedRun {
   cwd: string;
   /** All that the folder holds at the start. */
   files: Files;
+  /** The paths in it that only give or hide the skill. */
+  addedPaths: string[];
   /** The run's own copy of the skill. A baseline has none. */
   copy?: {
     /** Its `SKILL.md`. */
@@ -133,8 +135,9 @@ export function withPreparedRun<Result>(
       const copy = hasSkill
         ? { path, name: own?.name ?? skill.name, problem: whyNotLoaded(own, skills, agent, cwd) }
         : undefined;
+      const addedPaths = [ownFolder, ...Object.keys(hiding.files ?? {})];
       const hiddenCopies = [...new Set(copies.flatMap((other) => [other.path, other.skill.realPath]))];
-      return task({ agent, cwd, files, copy, hiddenCopies });
+      return task({ agent, cwd, files, addedPaths, copy, hiddenCopies });
     });
   });
 }

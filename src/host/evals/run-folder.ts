@@ -6,6 +6,7 @@ import { QUERIES_FILES, type TestCase } from '../../core/evals/files';
 import type { FileChange } from '../../core/evals/results';
 import { logError, type Log } from '../../core/log';
 import { segmentsBelow } from '../../core/paths';
+import { isSkillFileName } from '../../core/skills/disk-skill';
 import { ignoreMissing } from '../fs/missing';
 import { inputRefusal, inputSegments } from './read-tests';
 
@@ -37,7 +38,9 @@ function budget(): (size: number) => boolean {
 export async function readSkillFiles(folder: string, resultsFolder: string): Promise<Files> {
   const root = await realpath(folder);
   const hiddenPaths = [...['evals', ...QUERIES_FILES].map((name) => join(root, name)), resultsFolder];
-  const hidden = await Promise.all(hiddenPaths.map((path) => realpath(path).catch(ignoreMissing)));
+  const realPaths = await Promise.all(hiddenPaths.map((path) => realpath(path).catch(ignoreMissing)));
+  // The results may go in a folder above the skill.
+  const hidden = realPaths.filter((path) => path && !segmentsBelow(path, root));
   const [files, fits]: [Files, (size: number) => boolean] = [new Map(), budget()];
   const visit = async (parent: string, prefix: string): Promise<void> => {
     for (const name of await readdir(parent)) {
@@ -105,6 +108,11 @@ export async function findChanges(
     if (!path.split('/').some((name) => UNSAVED_FOLDERS.has(name)))
       changes.push({ path, kind: 'deleted', before: initial.get(path)?.bytes });
   return { changes: changes.sort((a, b) => a.path.localeCompare(b.path, 'en')), omitted };
+}
+
+/** The results are often in a skills folder, where an agent would load any `SKILL.md` among them. */
+export function asSaved(change: ChangedFile): ChangedFile {
+  return isSkillFileName(change.path) ? { ...change, path: change.path.replace(/\.md$/i, '.saved$&') } : change;
 }
 
 export function sideOf(changes: readonly ChangedFile[], side: 'before' | 'after'): Files {

@@ -1,13 +1,21 @@
 // One run of a trigger query or a case, up to its grading.
-import { mkdir, writeFile } from 'node:fs/promises';
-import { dirname, join } from 'node:path';
+import { mkdir, rm, writeFile } from 'node:fs/promises';
+import { basename, dirname, join } from 'node:path';
 import { textPart, type Draft } from '../../core/chat/draft';
 import type { PermissionRequest, ToolRow } from '../../core/chat/state';
 import { isInProgress } from '../../core/chat/work';
 import type { TestCase, TriggerQuery } from '../../core/evals/files';
 import type { RunOutput } from '../../core/evals/grading';
 import type { RunResult, TestOptions } from '../../core/evals/results';
-import { choosesSkill, folderNamedIn, folderUsedBy, onlyLoadsSkill, requestKind } from '../../core/evals/tool-calls';
+import {
+  argumentsOf,
+  choosesSkill,
+  filesQuotedBy,
+  folderNamedIn,
+  onlyLoadsSkill,
+  requestKind,
+  type SkillCopy,
+} from '../../core/evals/tool-calls';
 import { segmentsBelow } from '../../core/paths';
 import { SkillStatuses } from '../../core/skills/status';
 import { escapeRegExp } from '../../core/values';
@@ -15,7 +23,7 @@ import type { Chat } from '../chat/chat';
 import { runCheck } from '../compare/run-check';
 import { isUtf8Text } from '../skills/read-skill';
 import { cannotHide, withPreparedRun, type PreparedRun, type SkillUnderTest } from './prepare-run';
-import { findChanges, readInputs, sideOf, writeFiles, type Files } from './run-folder';
+import { asSaved, findChanges, readInputs, sideOf, TEMP_PREFIX, writeFiles, type Files } from './run-folder';
 import type { TestAgent, TestContext } from './test-agent';
 import { runSession, type SessionRequest, type SessionResult } from './test-session';
 
@@ -25,6 +33,8 @@ export interface RunSetup {
   options: TestOptions;
   /** Where the run's results go. */
   folder: string;
+  /** For the check command. The agent has them already. */
+  variables: Record<string, string>;
   context: TestContext;
   signal: AbortSignal;
 }
@@ -49,9 +59,20 @@ function toolCalls({ state }: Chat): ToolRow[] {
   return state.rows.filter((row) => row.kind === 'tool');
 }
 
-/** One that holds the run's own folder cannot be off limits. */
-function forbiddenFolders({ skill }: RunSetup, { cwd, hiddenCopies }: PreparedRun): string[] {
-  return [...skill.privateFolders, ...hiddenCopies.map(dirname)].filter((folder) => !segmentsBelow(folder, cwd));
+/** A place with the answers or with another copy of the skill, if the text names one. */
+function forbiddenPlace(
+  text: string,
+  { skill }: RunSetup,
+  { cwd, hiddenCopies }: PreparedRun,
+  { state }: Chat,
+): string | undefined {
+  // One that holds the run's own folder cannot be off limits.
+  const folders = [...skill.privateFolders, ...hiddenCopies.map(dirname)].filter(
+    (folder) => !segmentsBelow(folder, cwd),
+  );
+  const runs = text.matchAll(new RegExp(String.raw`(${TEMP_PREFIX}[^\s\\/]+)[\\/]+${basename(cwd)}`, 'g'));
+  const namesOtherRun = [...runs].some(([, name = '']) => !cwd.toLowerCase().includes(name.toLowerCase()));
+  return namesOtherRun ? "another run's folder" : folderNamedIn(text, folders, state.fields.pathContext.home);
 }
 
 /** The agent's own list also shows a copy in a place that its profile does not know of. */
@@ -72,11 +93,10 @@ async function converse(
   request: Pick<SessionRequest, 'draft' | 'isEnough'>,
 ): Promise<{ session: SessionResult; attempt: Attempt & Required<Pick<Attempt, 'files'>> }> {
   const { skill, options, folder, context, signal } = setup;
-  const forbidden = forbiddenFolders(setup, run);
-  const allows = (asked: PermissionRequest, { state }: Chat): boolean => {
+  const allows = (asked: PermissionRequest, chat: Chat): boolean => {
+    const { state } = chat;
     const call = asked.tool && state.rowOfKind('tool', asked.tool.id);
-    const { home } = state.fields.pathContext;
-    if (call ? folderUsedBy(call, forbidden, state) : folderNamedIn(asked.command ?? '', forbidden, home)) return false;
+    if (forbiddenPlace(call ? argumentsOf(call, state) : (asked.command ?? ''), setup, run, chat)) return false;
     return (
       options.allowedKinds.includes(requestKind(asked)) ||
       Boolean(call && run.copy && onlyLoadsSkill(call, run.copy, state))
@@ -96,23 +116,29 @@ async function converse(
   // Most agents read any file without asking.
   const seen = toolCalls(chat)
     .filter(({ permission, status }) => permission !== 'rejected' && (status !== 'failed' || permission === 'allowed'))
-    .map((call) => folderUsedBy(call, forbidden, chat.state))
+    .flatMap((call) => [argumentsOf(call, chat.state), ...filesQuotedBy(call, chat.state)])
+    .map((text) => forbiddenPlace(text, setup, run, chat))
     .find(Boolean);
   const error = seen ? new Error(`The agent looked into ${seen}, so this run does not count.`) : session.error;
   return { session, attempt: { error, rejected, durationMs, tokens, model, files: { transcript, changes: [] } } };
 }
 
-/** Why a turn without an activation does not show that the agent left the skill alone. */
-function doubtAbout(
-  query: string,
-  { agent, copy }: PreparedRun,
-  { chat, reply, skillContext }: SessionResult,
-): string | undefined {
+/** Why a turn says nothing about the description, whatever the agent did. */
+function doubtAboutQuery(query: string, copy: SkillCopy, chat: Chat): string | undefined {
   const { skills, syntax } = chat.state.fields.catalog;
-  const invocation = skills.find(({ path }) => path === copy?.path)?.invocation;
+  const invocation = skills.find(({ path }) => path === copy.path)?.invocation ?? syntax.commandPrefix + copy.name;
   const start = syntax.position === 'anywhere' ? '(?:^|\\s)' : '^\\s*';
-  if (invocation && new RegExp(`${start}${escapeRegExp(invocation)}(?![\\w-])`).test(query))
-    return `The query invokes the skill as ${invocation}, so the model does not choose it.`;
+  return new RegExp(`${start}${escapeRegExp(invocation)}(?![\\w-])`).test(query)
+    ? `The query invokes the skill as ${invocation}, so the model does not choose it.`
+    : undefined;
+}
+
+/** Why a turn without an activation does not show that the agent left the skill alone. */
+function doubtAboutTurn(
+  { agent, copy }: PreparedRun,
+  { chat, reply, skillContext, cutShortBy }: SessionResult,
+): string | undefined {
+  if (cutShortBy) return `The turn ended with ${cutShortBy} before the agent had finished.`;
   if (!reply.trim() && toolCalls(chat).length === 0) return 'The agent finished without a reply.';
   // Any other agent need not list its skills, and shows that it has this one by choosing it in some run.
   if (agent.profile.testedVersion === undefined) return undefined;
@@ -131,14 +157,15 @@ export function runQuery({ query }: TriggerQuery, setup: RunSetup): Promise<Quer
       isEnough: (call, { state }) => !isInProgress(call.status) && choosesSkill(call, copy, state),
     });
     const wasSeen = toolCalls(session.chat).some((call) => choosesSkill(call, copy, session.chat.state));
-    if (!wasSeen) return { ...attempt, wasSeen, doubt: doubtAbout(query, run, session) };
+    const doubt = doubtAboutQuery(query, copy, session.chat);
+    if (!wasSeen) return { ...attempt, wasSeen, doubt: doubt ?? doubtAboutTurn(run, session) };
     // How the turn ended no longer matters once the skill is chosen.
-    return { ...attempt, wasSeen, error: attempt.error === session.error ? undefined : attempt.error };
+    return { ...attempt, wasSeen, doubt, error: attempt.error === session.error ? undefined : attempt.error };
   });
 }
 
 export async function runCase(test: TestCase, hasSkill: boolean, setup: RunSetup): Promise<CaseAttempt> {
-  const { skill, agent, options, folder, context, signal } = setup;
+  const { skill, agent, options, folder, variables, context, signal } = setup;
   const inputs = await readInputs(skill.folder, test);
   const text = inputs.size > 0 ? `${test.prompt}\n\nInput files: ${[...inputs.keys()].join(', ')}` : test.prompt;
   return withPreparedRun({ skill, agent, hasSkill, inputs }, context, async (run) => {
@@ -150,8 +177,11 @@ export async function runCase(test: TestCase, hasSkill: boolean, setup: RunSetup
     // The check command's own files are not the agent's output.
     const { changes: all, omitted } = await findChanges(cwd, run.files);
     const changes = all.filter(({ path }) => !agent.profile.files.ownProjectFiles?.test(path));
-    const [before, after, outputFiles] = [join(folder, 'before'), join(folder, 'outputs'), sideOf(changes, 'after')];
-    await Promise.all([writeFiles(before, sideOf(changes, 'before')), writeFiles(after, outputFiles)]);
+    const [before, after, saved] = [join(folder, 'before'), join(folder, 'outputs'), changes.map(asSaved)];
+    await Promise.all([writeFiles(before, sideOf(saved, 'before')), writeFiles(after, sideOf(saved, 'after'))]);
+    // A check such as `grep -r` must not pass on the skill's own text.
+    if (test.check)
+      for (const path of run.addedPaths) await rm(join(cwd, path), { recursive: true, force: true, maxRetries: 3 });
     const mask = (secret: string): string => session.chat.mask(secret);
     const check =
       test.check && !attempt.error && !signal.aborted
@@ -160,7 +190,7 @@ export async function runCase(test: TestCase, hasSkill: boolean, setup: RunSetup
             signal,
             log: context.log,
             timeoutMs: options.timeoutMs,
-            env: { SKILL_DIR: skill.folder },
+            env: { ...variables, SKILL_DIR: skill.folder },
           })
         : undefined;
     const files = changes.map(({ path, kind, after: bytes }) => ({
@@ -171,9 +201,9 @@ export async function runCase(test: TestCase, hasSkill: boolean, setup: RunSetup
     return {
       ...attempt,
       check: check && { ...check, output: mask(check.output) },
-      files: { ...attempt.files, before, after, changes: changes.map(({ path, kind }) => ({ path, kind })), omitted },
+      files: { ...attempt.files, before, after, changes: saved.map(({ path, kind }) => ({ path, kind })), omitted },
       output: { reply: session.reply, transcript: session.transcript, files },
-      outputFiles,
+      outputFiles: sideOf(changes, 'after'),
     };
   });
 }

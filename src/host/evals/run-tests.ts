@@ -1,8 +1,10 @@
 // Runs a plan: a few runs at a time, each judged as it ends.
+import { randomUUID } from 'node:crypto';
 import { setMaxListeners } from 'node:events';
 import { realpath } from 'node:fs/promises';
 import { join } from 'node:path';
 import PQueue from 'p-queue';
+import { killMarked } from '../../acp/process/process-tree';
 import type { TestCase, TriggerQuery } from '../../core/evals/files';
 import { notGraded } from '../../core/evals/grading';
 import { assertionsOf } from '../../core/evals/plan';
@@ -10,15 +12,19 @@ import { runFolderOf } from '../../core/evals/result-files';
 import type { PlannedRun, RunResult, TestPlan, TestResults } from '../../core/evals/results';
 import { verdictsOf } from '../../core/evals/table';
 import { errorMessage } from '../../core/values';
+import { ignoreMissing } from '../fs/missing';
 import { agentTitle, DEMO_AGENT_ID } from '../settings/settings';
 import { gradeRun } from './grade-run';
 import type { SkillUnderTest } from './prepare-run';
 import { readSkillFiles } from './run-folder';
 import { runCase, runQuery, type Attempt, type RunSetup } from './run-test';
 import { createIteration, defaultOutputFolder, REPORT_FILE, saveResults } from './save-results';
-import { AgentUnusable, identifyAgent, type TestAgent, type TestContext } from './test-agent';
+import { AgentUnusable, identifyAgent, withVariables, type TestAgent, type TestContext } from './test-agent';
 
 export type { TestContext };
+
+/** Every process of a test inherits it. */
+const MARKER = 'SKILLET_TEST';
 
 function factsOf({ rejected, durationMs, tokens, model, files, check }: Attempt): Partial<RunResult> {
   return { rejected, durationMs, tokens, model, files, check };
@@ -36,6 +42,7 @@ class TestRunner {
     private readonly plan: TestPlan,
     private readonly skill: SkillUnderTest,
     private readonly folder: string,
+    private readonly variables: Record<string, string>,
     private readonly context: TestContext,
   ) {
     this.signal = AbortSignal.any(context.signal ? [context.signal] : []);
@@ -77,13 +84,14 @@ class TestRunner {
   }
 
   private async setUp(run: PlannedRun, agentId: string): Promise<RunSetup> {
-    const { plan, skill, context, signal } = this;
+    const { plan, skill, variables, context, signal } = this;
     signal.throwIfAborted();
-    const agent = await this.agent(agentId);
+    const found = await this.agent(agentId);
+    const agent = { ...found, program: withVariables(found.program, variables) };
     const reason = this.unusable.get(agentId);
     if (reason) throw new AgentUnusable(reason);
     const folder = join(this.folder, ...runFolderOf(plan, run));
-    return { skill, agent, options: plan.options, folder, context, signal };
+    return { skill, agent, options: plan.options, folder, variables, context, signal };
   }
 
   private failure(agentId: string, error: unknown): Pick<RunResult, 'outcome' | 'reason'> {
@@ -154,12 +162,16 @@ class TestRunner {
 /** Rejects only if the skill cannot be read or the results cannot be written. By then, every process has ended. */
 export async function runTests(plan: TestPlan, context: TestContext): Promise<TestResults> {
   const startedAt = new Date().toISOString();
-  const outputFolder = context.outputFolder ?? defaultOutputFolder(plan.skill.folder);
+  const usualFolder = defaultOutputFolder(plan.skill.folder);
+  const outputFolder = context.outputFolder ?? usualFolder;
   const files = await readSkillFiles(plan.skill.folder, outputFolder);
   const folder = await createIteration(outputFolder);
-  const given = [plan.skill.folder, outputFolder];
-  const privateFolders = [...new Set([...given, ...(await Promise.all(given.map((path) => realpath(path))))])];
-  const runs = await new TestRunner(plan, { ...plan.skill, files, privateFolders }, folder, context).runAll();
+  const given = [plan.skill.folder, usualFolder, outputFolder];
+  const real = await Promise.all(given.map(async (path) => (await realpath(path).catch(ignoreMissing)) ?? path));
+  const [skill, id] = [{ ...plan.skill, files, privateFolders: [...new Set([...given, ...real])] }, randomUUID()];
+  const runs = await new TestRunner(plan, skill, folder, { [MARKER]: id }, context).runAll();
+  // Not after each run, since several may share a daemon.
+  await killMarked(MARKER, id, context.log);
   const results = { plan, runs, folder, report: join(folder, REPORT_FILE), startedAt };
   await saveResults(results, (agentId) => agentTitle(context.settings, agentId));
   return results;

@@ -1,4 +1,5 @@
-import { mkdir, readdir } from 'node:fs/promises';
+import { existsSync } from 'node:fs';
+import { mkdir, readdir, writeFile } from 'node:fs/promises';
 import { basename, dirname, join } from 'node:path';
 import { htmlReport } from '../../core/evals/html-report';
 import { junitReport } from '../../core/evals/junit-report';
@@ -18,12 +19,16 @@ export function defaultOutputFolder(skillFolder: string): string {
 
 /** Makes the next `iteration-N`, which no other test that runs now gets. */
 export async function createIteration(outputFolder: string): Promise<string> {
+  if (existsSync(join(outputFolder, 'SKILL.md')))
+    throw new Error(`The results cannot go in ${outputFolder}, because that is a skill.`);
   await mkdir(outputFolder, { recursive: true });
   const numbers = (await readdir(outputFolder)).map((name) => Number(/^iteration-(\d{1,9})$/.exec(name)?.[1] ?? 0));
   for (let number = Math.max(0, ...numbers) + 1; ; number++) {
     const folder = join(outputFolder, `iteration-${number}`);
     try {
       await mkdir(folder);
+      // Not in the output folder, which may be the user's own. Agents that take any Markdown file for a skill obey it too.
+      await writeFile(join(folder, '.gitignore'), '*\n');
       return folder;
     } catch (error) {
       if (getPath(error, 'code') !== 'EEXIST') throw error;

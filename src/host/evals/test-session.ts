@@ -41,6 +41,8 @@ export interface SessionResult extends Pick<RunResult, 'rejected' | 'durationMs'
   skillContext?: SkillContext;
   /** Why the turn did not reach its end. */
   error?: Error;
+  /** The stop reason, if a limit or a refusal ended the turn. */
+  cutShortBy?: string;
   /** The agent's messages. */
   reply: string;
   /** Markdown. */
@@ -123,7 +125,11 @@ export function runSession(request: SessionRequest, context: TestContext, stop: 
         }),
       );
       const startedAt = performance.now();
-      const turn = chat.send(draft).then((result) => turnError(chat, result, rejected.length > 0));
+      let cutShortBy: string | undefined;
+      const turn = chat.send(draft).then((result) => {
+        if (result.outcome === 'completed' && result.stopReason !== 'end_turn') cutShortBy = result.stopReason;
+        return turnError(chat, result, rejected.length > 0);
+      });
       const error = await abortable(Promise.race([isEnough, turn, timedOut]), stop).catch(() => new Error('Stopped.'));
       const durationMs = Math.round(performance.now() - startedAt);
       if (chat.state.fields.turn !== 'idle') chat.stop();
@@ -132,11 +138,13 @@ export function runSession(request: SessionRequest, context: TestContext, stop: 
       await closeAndDelete(host, chat, context);
 
       const { state } = chat;
-      const { tokens, model } = state.rows.findLast((row) => row.kind === 'turn') ?? {};
+      const { tokens: reported, model } = state.rows.findLast((row) => row.kind === 'turn') ?? {};
+      const isPartial = agent.profile.usage.countsLastRequestOnly && state.rows.some(({ kind }) => kind === 'tool');
+      const tokens = isPartial ? undefined : reported;
       const messages = state.rows.filter(({ kind, parent, isHidden }) => kind === 'agent' && !parent && !isHidden);
       const reply = chat.mask(messages.map((row) => rowText(row, state)).join('\n\n'));
       const transcript = (await import('../../core/chat/export')).exportMarkdown(state, (text) => chat.mask(text));
-      return { chat, skillContext, error, reply, transcript, rejected, durationMs, tokens, model };
+      return { chat, skillContext, error, cutShortBy, reply, transcript, rejected, durationMs, tokens, model };
     } finally {
       clearTimeout(timer);
     }

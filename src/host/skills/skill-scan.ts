@@ -14,6 +14,8 @@ import { SkillFileCache, type FolderEntry } from './skill-file-cache';
 const SCAN_LIMITS = { depth: 7, libraryDepth: 12, folders: 10_000 };
 /** Folders read at once: enough to hide the latency of a slow disk, and far below the limit on open files. */
 const BATCH_SIZE = 32;
+/** What a skill's test runs wrote, in the layout of the Agent Skills guide. It can have thousands of folders. */
+const TEST_RESULTS = /-workspace[\\/]iteration-\d+$/;
 
 export interface FoundFile {
   location: SkillLocation;
@@ -89,7 +91,7 @@ export async function scanFolder(
         isHidden: visit.isHidden || name.startsWith('.'),
         parent: visit,
       }))
-      .filter((child) => child.depth <= depthLimit && !isInLoop(child));
+      .filter((child) => child.depth <= depthLimit && !isInLoop(child) && !TEST_RESULTS.test(child.path));
     const found: FoundFile[] = [];
     for (const file of wanted) found.push(...(await read(visit, file)));
     return { found, next };
