@@ -1,4 +1,11 @@
+import { readdirSync, readFileSync } from 'node:fs';
 import { defineConfig } from 'vitest/config';
+
+/** Loading the host takes over a second, so test files share their modules, unless they replace any part of them. */
+const usingMocks = ['test/unit', 'test/protocol']
+  .flatMap((folder) => readdirSync(new URL(folder, import.meta.url)).map((name) => `${folder}/${name}`))
+  .filter((file) => file.endsWith('.test.ts') && /\bvi\./.test(readFileSync(new URL(file, import.meta.url), 'utf8')));
+const sharingModules = { isolate: false, exclude: usingMocks };
 
 const slow = { hookTimeout: 180_000, expect: { poll: { timeout: 20_000 } } };
 /** These mostly wait for other processes, so they run side by side even on two cores. */
@@ -15,8 +22,9 @@ const project = (name: string, options: object): object => ({
 export default defineConfig({
   test: {
     projects: [
-      project('unit', { ...together, testTimeout: 60_000 }),
-      project('protocol', { ...together, ...slow, testTimeout: 60_000 }),
+      project('unit', { ...together, ...sharingModules, testTimeout: 60_000 }),
+      project('protocol', { ...together, ...sharingModules, ...slow, testTimeout: 60_000 }),
+      project('mocks', { ...together, ...slow, include: usingMocks, testTimeout: 60_000 }),
       project('released', { ...together, ...slow, testTimeout: 60_000 }),
       project('limits', {
         ...together,

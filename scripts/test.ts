@@ -4,7 +4,7 @@ import { chromiumPath, codeServerCommand } from './lib/tools';
 import { reportTotals, runVitest, testFilesOf } from './lib/vitest';
 import { buildVsix } from './lib/vsix';
 
-const PORTABLE_PROJECTS = ['unit', 'protocol', 'released', 'limits'];
+const PORTABLE_PROJECTS = ['unit', 'protocol', 'mocks', 'released', 'limits'];
 const EDITOR_PROJECTS = ['package', 'editor'];
 
 const checks = [
