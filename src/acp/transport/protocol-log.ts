@@ -9,8 +9,9 @@ const MAX_LINE_CHARS = 8000;
 const MAX_PER_SECOND = { lines: 500, characters: 500_000 };
 
 const SECRET_WORD = String.raw`[\w-]{0,40}(?:api[_-]?key|token|secret|password|authorization|cookie)`;
+/** Keys that show what they are. `skillet-key-` starts the secret in a URL that Skillet serves, even one that is cut short. */
 const VENDOR_KEY =
-  /\b()(?:sk-[\w-]{16,}|gh[pousr]_\w{20,}|github_pat_\w{20,}|AIza[\w-]{30,}|AKIA[A-Z\d]{16}|xox[abp]-[\w-]{10,})/g;
+  /\b()(?:sk-[\w-]{16,}|gh[pousr]_\w{20,}|github_pat_\w{20,}|AIza[\w-]{30,}|AKIA[A-Z\d]{16}|xox[abp]-[\w-]{10,}|skillet-key-[\da-f]+)/g;
 const SECRET_PATTERNS: readonly RegExp[] = [
   /\b((?:Bearer|Basic) )[\w.~+/=-]{8,}/g,
   new RegExp(String.raw`("${SECRET_WORD}\\?"\s*:\s*\\?")(?:[^"\\]|\\[^"])+`, 'gi'),

@@ -70,15 +70,12 @@ export async function serveThroughRelay(
   };
 }
 
-/** Resolves to a URL on loopback. Every local user can connect to its port, so its path is a secret of this session. */
-export async function serveAtSecretUrl(
-  handle: HttpHandler,
-  addSecrets: (secrets: string[]) => void,
-  signal: AbortSignal,
-  log: Log,
-): Promise<string> {
-  const path = Buffer.from(`/${randomBytes(16).toString('hex')}`);
-  addSecrets([path.toString().slice(1)]);
+/**
+ * Resolves to a URL on loopback. Every local user can connect to its port, so its path is a secret of this session. Logs,
+ * exports and handovers mask it by its prefix, which also works after the agent's process has ended.
+ */
+export async function serveAtSecretUrl(handle: HttpHandler, signal: AbortSignal, log: Log): Promise<string> {
+  const path = Buffer.from(`/skillet-key-${randomBytes(16).toString('hex')}`);
   const guarded: HttpHandler = async (request) => {
     const given = Buffer.from(new URL(request.url).pathname);
     const isAllowed = given.length === path.length && timingSafeEqual(given, path);

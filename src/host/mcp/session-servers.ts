@@ -93,7 +93,7 @@ export class SessionServers {
   /** A skill may be useless without its files, so an agent on this machine gets them even if it takes no stdio server. */
   private async serveSkillFiles(
     name: string,
-    { settings, info, addSecrets }: SessionContext,
+    { settings, info }: SessionContext,
     read: ReadSkillFile,
     signal: AbortSignal,
   ): Promise<{ server?: McpServer; access: SkillFileAccess }> {
@@ -106,7 +106,7 @@ export class SessionServers {
     if (route.via !== 'none') return { server: await this.serve(name, route, create, signal), access };
     const { httpHandler, serveAtSecretUrl } = await import('./serve');
     const handle = info.mcp.http ? httpHandler(create) : (request: Request) => respondWithSkillFile(read, request);
-    const url = await serveAtSecretUrl(handle, addSecrets, signal, this.dependencies.log);
+    const url = await serveAtSecretUrl(handle, signal, this.dependencies.log);
     return info.mcp.http
       ? { server: { type: 'http', name, url, headers: [] }, access }
       : { access: { via: 'url', url } };
