@@ -26,7 +26,7 @@ export class McpSkillList {
     );
   }
 
-  /** It lists until `signal` aborts. With `stale`, it leaves out the servers whose list is still fresh, or failed. */
+  /** It lists until `signal` aborts. With `stale`, it leaves out the servers whose list is still fresh, or that never answered. */
   update(signal: AbortSignal, which: 'all' | 'stale' = 'all'): void {
     for (const name of this.connections.enabledNames)
       if (which === 'all' || this.servers.get(name)?.isStale) void this.list(name, signal);
@@ -38,7 +38,7 @@ export class McpSkillList {
         this.model.notifyOnce({ severity: 'warning', title, description }, 'chat');
     };
     const fail = (reason: string): void =>
-      warn(`The skills of MCP server ${name} are not available.`, `Reason: ${reason}.`);
+      warn(`The skills of MCP server ${name} are not available.`, `Reason: ${reason}. Refresh Skills tries again.`);
     try {
       const connection = await this.connections.find(name, serverRoots(this.model.fields));
       if (signal.aborted) return;

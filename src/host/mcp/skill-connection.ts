@@ -44,6 +44,7 @@ export class SkillConnection {
   private client?: SkillClient;
   /** Settles when every earlier connection has ended. */
   private disconnected?: Promise<unknown>;
+  private hasConnected = false;
   private isClosed = false;
   private readonly log: ProtocolLog;
 
@@ -56,9 +57,9 @@ export class SkillConnection {
     this.log = new ProtocolLog(`MCP server ${name}`, dependencies.log);
   }
 
-  /** A failed list is not stale, since trying again may ask the user for an input. */
+  /** A server that has never answered is not tried again by itself, since that may ask the user for an input. */
   get isStale(): boolean {
-    return this.error === undefined && Date.now() >= this.freshUntil;
+    return (this.hasConnected || this.error === undefined) && Date.now() >= this.freshUntil;
   }
 
   /** Updates `entries` or `error`. It fetches no file. */
@@ -72,7 +73,7 @@ export class SkillConnection {
   }
 
   /**
-   * Resolves only to content that matches the manifest. After any failure, the entry is refreshed. With `isContinued`, the
+   * Resolves only to content that matches the manifest. If the server refuses or a check fails, the entry is refreshed. With `isContinued`, the
    * last file is not fetched again, since an agent reads a long one in pages.
    */
   async read(entry: Manifest, path?: string, isContinued = false): Promise<VerifiedFile> {
@@ -80,6 +81,8 @@ export class SkillConnection {
     if (isContinued && this.lastRead?.key === key) return this.lastRead.file;
     const result = await this.use((client) => client.read(entry, path)).catch((error: unknown) => ({ error }));
     if ('bytes' in result) return (this.lastRead = { key, file: result }).file;
+    // Asking a server that hangs again would double the wait.
+    if ('error' in result && this.client?.isBroken !== false) throw result.error;
     const current = await this.refreshEntry(entry.uri).catch(logError(this.log.info, `Refreshing ${entry.uri}`));
     if (current && manifestDigest(current) !== manifestDigest(entry))
       throw new SkillChanged('it has changed on the server, and needs a new approval');
@@ -105,7 +108,7 @@ export class SkillConnection {
       [this.entries, this.invalid, this.error, this.freshUntil] = [entries, invalid, undefined, Date.now() + ttlMs];
       for (const reason of invalid) this.log.info(`A skill is not offered. ${reason}`);
     } catch (error) {
-      [this.entries, this.invalid, this.error] = [[], [], errorMessage(error)];
+      [this.entries, this.invalid, this.error, this.freshUntil] = [[], [], errorMessage(error), 0];
       this.log.info(`Listing its skills failed: ${this.error}`);
     }
   }
@@ -137,6 +140,7 @@ export class SkillConnection {
       const info = { name: 'skillet', version: this.dependencies.version };
       client = this.client = new SkillClient(endpoint, { info, log: this.log.info });
       if (!(await client.connect())) throw new Error("the server does not support MCP's Skills extension");
+      this.hasConnected = true;
       return client;
     } catch (error) {
       if (this.client === client) this.disconnect();

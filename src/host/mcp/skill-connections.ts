@@ -49,6 +49,7 @@ export class SkillConnections {
     if (!this.enabledNames.includes(name)) throw new Error('the server is not in skillet.mcpSkillServers');
     const definition = definitions.get(name);
     if (!definition) {
+      for (const root of [roots.cwd, ...roots.additionalRoots]) this.close(JSON.stringify([root, name]));
       const [unread] = skipped;
       const cause = unread ? `. ${unread.name} could not be read: ${unread.reason}` : '';
       throw new Error(`the server is not in skillet.mcpServers or .vscode/mcp.json${cause}`);
