@@ -53,6 +53,13 @@ test('a chosen server gives marked chips, which are read and approved by keyboar
   await chat.send('on this');
   await chat.permission.getByText('Another skill has the same name.').waitFor();
   expect(await seriousViolations(chat)).toEqual([]);
+  await editor.setSidebarWidth(230);
+  const isWarningWhole = (warning) =>
+    warning.getBoundingClientRect().bottom <= warning.parentElement.getBoundingClientRect().bottom;
+  await expect
+    .poll(() => chat.permission.getByText(/^It can tell the agent to run commands/).evaluate(isWarningWhole))
+    .toBe(true);
+  await editor.setSidebarWidth(380);
   await chat.permission.getByRole('button', { name: CHIP }).press('Enter');
   await editor.shows('allowed-tools: Bash');
   await editor.page.keyboard.type('x');

@@ -24,6 +24,8 @@ export class SkillServer {
   headers: any;
   hasExtension = true;
   isSilent = false;
+  /** The HTTP error that every request gets. */
+  status?: number;
   ttlMs = 0;
 
   static async start() {
@@ -34,6 +36,7 @@ export class SkillServer {
       self.headers = request.headers;
       self.requests.push([method, params?.uri ?? params?.cursor].filter(Boolean).join(' '));
       if (self.isSilent) return;
+      if (self.status) return void response.writeHead(self.status).end();
       const found = self.answer(method, params);
       const outcome = found
         ? { result: { resultType: 'complete', ttlMs: self.ttlMs, cacheScope: 'private', ...found } }

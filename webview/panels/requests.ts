@@ -34,11 +34,14 @@ function planSummary(plan: string): TemplateResult {
 
 /** What is being asked for, in full: the command, the diff, or else the tool's arguments. */
 function subject({ id, command, folder, tool, plan, skill }: PermissionRequest, chat: ChatState): unknown[] {
-  if (skill)
+  if (skill) {
+    const [warning, ...details] = skill.facts;
     return [
+      html`<p class="skill-warning">${warning}</p>`,
       html`<p>Read ${chipButton(skill.chip, 'Open a read-only copy', undefined, ', open a read-only copy')}</p>`,
-      skill.facts.map((fact) => html`<p>${fact}</p>`),
+      details.map((fact) => html`<p class="muted">${fact}</p>`),
     ];
+  }
   if (plan) return [planSummary(plan)];
   const content = tool?.content ?? [];
   const diffs = content.flatMap((item, index) =>

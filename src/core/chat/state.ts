@@ -206,7 +206,7 @@ export interface PermissionRequest {
   fileAccess?: 'read' | 'edit';
   /** The plan to approve, as Markdown. */
   plan?: string;
-  /** Set if Skillet asks whether to send this skill, with what the user should know, as plain text. */
+  /** Set if Skillet asks whether to send this skill, with what the user should know as plain text, the warning first. */
   skill?: { chip: McpChip; facts: string[] };
   options: { optionId: string; name: string; kind: string }[];
 }

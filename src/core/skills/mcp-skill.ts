@@ -67,12 +67,19 @@ export function qualifiedName({ name, mcp }: Named): string {
   return mcp ? `${mcp.server.replace(/\s+/g, '-')}:${name}` : name;
 }
 
-/** The path of a skill's file, from the skill's folder. It keeps the server's percent-encoding. */
-export function manifestPath({ uri }: McpEntry, file: ManifestFile): string {
-  const depth = uri.split('/').length - 1;
-  return file.uri.split('/').slice(depth).join('/');
+/** A stray `%` stays as it is. */
+function decodePath(path: string): string {
+  try {
+    return decodeURIComponent(path);
+  } catch {
+    return path;
+  }
 }
 
-export function supportingPaths(entry: Manifest): string[] {
-  return entry.resources.map((file) => manifestPath(entry, file)).filter((path) => path !== 'SKILL.md');
+/** The URIs of the files other than `SKILL.md`, by their paths from the skill's folder, as its text spells them. */
+export function supportingFiles(entry: Manifest): Map<string, string> {
+  const depth = entry.uri.split('/').length - 1;
+  const files = new Map(entry.resources.map(({ uri }) => [decodePath(uri.split('/').slice(depth).join('/')), uri]));
+  files.delete('SKILL.md');
+  return files;
 }

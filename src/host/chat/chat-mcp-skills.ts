@@ -1,11 +1,12 @@
 import { abortable } from '../../acp/abortable';
 import type { Draft } from '../../core/chat/draft';
 import { oneLine } from '../../core/chat/text';
+import { revealHidden } from '../../core/install/hidden-text';
 import {
   isMcpChip,
   mcpChip,
   skillId,
-  supportingPaths,
+  supportingFiles,
   type McpChip,
   type McpSkillVersion,
 } from '../../core/skills/mcp-skill';
@@ -77,32 +78,38 @@ export class ChatMcpSkills {
     return new Map(bodies);
   }
 
+  /** Ends the agent's access to the files of a skill that was sent earlier. */
+  release(chip: McpChip): void {
+    this.model.set({ mcpSkills: this.retained.filter((known) => idOf(known) !== skillId(chip)) });
+  }
+
   /** A chip for a skill that its server may not list. It fetches no file. */
   async chipFor(server: string, uri: string): Promise<McpChip> {
     return mcpChip(await (await this.connection(server)).get(uri));
   }
 
-  /** The verified text of `SKILL.md`, for the user to read. That approves and loads nothing. */
+  /** The verified text of `SKILL.md` with its hidden characters made visible, for the user. That approves nothing. */
   async preview(chip: McpChip): Promise<{ text: string; hasChangedSinceSent: boolean }> {
     // What is shown during a question must be what the answer approves.
     const version = this.inQuestion.get(skillId(chip)) ?? (await this.currentEntry(chip));
     const { bytes } = await (await this.connectionOf(version)).read(version.entry);
     const sent = this.retained.find((known) => idOf(known) === skillId(chip));
     const hasChangedSinceSent = sent !== undefined && manifestDigest(sent.entry) !== manifestDigest(version.entry);
-    return { text: new TextDecoder().decode(bytes), hasChangedSinceSent };
+    return { text: revealHidden(new TextDecoder().decode(bytes)), hasChangedSinceSent };
   }
 
   /** For the agent. It reaches only the files of a manifest that was approved and sent in this chat. */
   async readFile({ server, skill, path, offset = 0 }: SkillFileRequest, signal: AbortSignal): Promise<SkillFile> {
     const version = this.retained.find((known) => known.server === server && known.entry.uri === skill);
     if (!version) throw new Error(`The user has sent no skill ${skill} from the MCP server ${server} in this chat.`);
-    const folder = path.replace(/^\.(?:\/|$)/, '').replace(/(?<=[^/])$/, '/');
-    const children = supportingPaths(version.entry).filter((known) => known.startsWith(folder));
+    const [files, relative] = [supportingFiles(version.entry), path.replace(/^\.(?:\/|$)/, '')];
+    const folder = relative.replace(/(?<=[^/])$/, '/');
+    const children = [...files.keys()].filter((known) => known.startsWith(folder));
     if (folder === '' || children.length > 0) return { bytes: Buffer.from(children.join('\n')) };
     try {
       const connection = await this.connectionOf(version);
       await this.confirmServer(version, path, signal);
-      const { bytes, mimeType } = await connection.read(version.entry, path, offset > 0);
+      const { bytes, mimeType } = await connection.read(version.entry, files.get(relative) ?? path, offset > 0);
       return { bytes: Buffer.from(bytes), mimeType };
     } catch (error) {
       if (!(error instanceof SkillChanged))
@@ -167,26 +174,22 @@ export class ChatMcpSkills {
     const hasNamesake = this.model.fields.catalog.skills.some(
       (skill) => skill.name === frontmatter.name && skillId(skill) !== idOf(version),
     );
+    const ignored = ['allowed-tools', 'hooks'].filter((field) => field in frontmatter);
     const warnings = [
+      'It can tell the agent to run commands.',
       this.connections.approvals.statusOf(version) === 'changed' && 'It has changed since you approved it.',
       hasNamesake && 'Another skill has the same name.',
       this.unreachableFiles(version),
     ];
-    const ignored = ['allowed-tools', 'hooks'].filter((field) => field in frontmatter);
-    const effects = [
-      "It can direct the agent to run commands, within the agent's own permissions.",
-      ignored.length > 0 && `Skillet ignores its ${LIST.format(ignored)}.`,
-      describeSize(version.entry),
-    ];
+    const details = [describeSize(version.entry), ignored.length > 0 && `Skillet ignores its ${LIST.format(ignored)}.`];
+    const description = `Description: ${oneLine(revealHidden(frontmatter.description), MAX_DESCRIPTION_CHARS)}`;
     // The server's words come last, so that they cannot push ours out of sight.
-    return [warnings, effects, [`Description: ${oneLine(frontmatter.description, MAX_DESCRIPTION_CHARS)}`]]
-      .map((sentences) => sentences.filter(Boolean).join(' '))
-      .filter(Boolean);
+    return [warnings, details, [description]].map((sentences) => sentences.filter(Boolean).join(' '));
   }
 
   private unreachableFiles({ entry }: McpSkillVersion): string | undefined {
     const fileAccess = this.fileAccess();
-    return fileAccess.via === 'none' && supportingPaths(entry).length > 0
+    return fileAccess.via === 'none' && supportingFiles(entry).size > 0
       ? `The agent gets only its SKILL.md and cannot read its other files, because ${fileAccess.reason}.`
       : undefined;
   }

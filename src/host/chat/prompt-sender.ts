@@ -27,7 +27,7 @@ export interface PromptSenderDependencies {
   skillsListed(): Promise<void>;
   review: Pick<Review, 'beginTurn' | 'noteForAgent' | 'markAgentTold'>;
   handover: Pick<Handover, 'prepare' | 'markSent' | 'mask'>;
-  mcpSkills: Pick<ChatMcpSkills, 'load'>;
+  mcpSkills: Pick<ChatMcpSkills, 'load' | 'release'>;
   readText(path: string): Promise<string>;
 }
 
@@ -113,6 +113,7 @@ export class PromptSender {
       return true;
     } catch (error) {
       if (!(error instanceof SkillNotLoaded)) throw error;
+      this.dependencies.mcpSkills.release(chip);
       this.model.notify({ severity: 'warning', title: error.message });
       return false;
     }

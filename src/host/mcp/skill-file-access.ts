@@ -1,4 +1,4 @@
-import { supportingPaths, type McpSkillVersion } from '../../core/skills/mcp-skill';
+import { supportingFiles, type McpSkillVersion } from '../../core/skills/mcp-skill';
 
 export const SKILL_FILE_SERVER = 'skill-files';
 export const SKILL_FILE_TOOL = 'read_skill_file';
@@ -27,7 +27,7 @@ export type ReadSkillFile = (request: SkillFileRequest, signal: AbortSignal) => 
 
 /** What the model is told before the skill's body. Undefined if there is only `SKILL.md`. */
 export function describeFileAccess({ server, entry }: McpSkillVersion, access: SkillFileAccess): string | undefined {
-  const paths = supportingPaths(entry);
+  const paths = [...supportingFiles(entry).keys()];
   if (paths.length === 0) return undefined;
   const more = paths.length > MAX_NAMED_FILES ? ` and ${paths.length - MAX_NAMED_FILES} more` : '';
   const files = `Its other files are not on disk: ${JSON.stringify(paths.slice(0, MAX_NAMED_FILES))}${more}.`;
@@ -36,7 +36,7 @@ export function describeFileAccess({ server, entry }: McpSkillVersion, access: S
   const how =
     access.via === 'tool'
       ? `call the tool ${SKILL_FILE_TOOL} of the MCP server ${access.server} with ${JSON.stringify({ ...origin, path: 'PATH' })}`
-      : `fetch ${access.url}?${new URLSearchParams(origin).toString()}&path=PATH, for example with curl`;
+      : `fetch ${access.url}?${new URLSearchParams(origin).toString()}&path=PATH, with PATH percent-encoded and without a proxy, for example with curl --noproxy 127.0.0.1`;
   const expiry = access.via === 'url' ? ' If the URL stops working, ask the user to send the skill again.' : '';
   return `${files} To read one, ${how}. An empty path lists them all. Read them in no other way.${expiry}`;
 }
