@@ -4,6 +4,7 @@ import { guard } from 'lit/directives/guard.js';
 import { keyed } from 'lit/directives/keyed.js';
 import { repeat } from 'lit/directives/repeat.js';
 import type { Attachment, Draft } from '../src/core/chat/draft';
+import { isShown } from '../src/core/chat/outline';
 import type { ChatState } from '../src/core/chat/patches';
 import { currentTodos } from '../src/core/chat/turn-rows';
 import type { ChatTab, FocusTarget, HostMessage, KeySettings } from '../src/core/chat/view';
@@ -92,7 +93,8 @@ export class App extends PageElement {
       this.isFinding = false;
       this.composer?.focus();
     };
-    const isEmpty = chat.rows.every(({ kind }) => kind === 'notice' || kind === 'turn');
+    // Pi opens each session with a blank message.
+    const isEmpty = chat.rows.every((row) => row.kind === 'notice' || row.kind === 'turn' || !isShown(row));
     const isFolded = fields.requests.length > 0;
     return html`<main class=${isEmpty ? 'empty' : ''}>
       ${this.isFinding ? html`<skillet-find @close=${closeFind}></skillet-find>` : nothing}

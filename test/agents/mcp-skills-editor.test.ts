@@ -43,6 +43,11 @@ test('a chosen server gives marked chips, which are read and approved by keyboar
     .poll(() => agents.first.received.findLast(({ params }) => params?.mcpServers).params.mcpServers)
     .toContainEqual(expect.objectContaining({ name: 'skill-files' }));
 
+  // A blank message, which Pi opens each session with, leaves the chips in place.
+  agents.first.session.say('\n');
+  agents.first.session.list([...agents.first.commands, skillEntry('later')]);
+  await chat.frame.getByRole('button', { name: /^Skill later/ }).waitFor();
+
   await chat.type('Use $te');
   await chat.picker.getByRole('option', { name: /MCP server handbook/ }).waitFor();
   await shoot('picker');
