@@ -566,6 +566,23 @@ describe('a chip', () => {
     ]);
   });
 
+  test('is asked about again on Retry, and its files are out of reach in a chat rewound to before it', async () => {
+    const { host, chat, agent, send, read } = await setUp(({ server }) => server.add('late', { 'a.md': 'LATE' }));
+    await send('once');
+    const late = mcpChip('docs', 'late');
+    await send('once', draft`${late}`);
+    const retried = chat.retryTurn();
+    chat.answer((await nextRequest(chat)).id, { action: 'choose', optionId: 'once' });
+    await retried;
+    expect(textOf(agent.prompts[2])).toContain('SERVED_LATE');
+    const index = chat.state.rows.findIndex(({ kind }, at) => kind === 'user' && at > 0);
+    await host.chats.fork(chat, { index, usesTranscript: true }).start();
+    expect([await read('references/list.md'), await read('a.md', { skill: late.mcp.uri })]).toEqual([
+      expect.stringContaining('THE_LIST'),
+      expect.stringContaining('The user has sent no skill'),
+    ]);
+  });
+
   test('goes along to another agent, where refusing it does not hold back the message', async () => {
     const { host, chat, send } = await setUp();
     await send('once');

@@ -1,6 +1,7 @@
 import { abortable } from '../../acp/abortable';
 import type { Draft } from '../../core/chat/draft';
-import { oneLine } from '../../core/chat/text';
+import type { ReadonlyChatState } from '../../core/chat/patches';
+import { oneLine, userDraft } from '../../core/chat/text';
 import { revealHidden } from '../../core/install/hidden-text';
 import {
   isMcpChip,
@@ -40,6 +41,13 @@ export class SkillNotLoaded extends Error {
 
 function idOf(version: McpSkillVersion): string {
   return skillId(mcpChip(version));
+}
+
+/** The skills that a chat keeps if it is rewound to before this row. */
+export function mcpSkillsBefore(chat: ReadonlyChatState, index: number): McpSkillVersion[] | undefined {
+  const parts = chat.rows.slice(0, index).flatMap((row) => (row.kind === 'user' ? userDraft(row, chat) : []));
+  const sent = new Set(parts.filter(isMcpChip).map(skillId));
+  return chat.fields.mcpSkills?.filter((version) => sent.has(idOf(version)));
 }
 
 /** Loads a chat's skills from MCP servers, with the user's approval, and reads their files through the manifests. */

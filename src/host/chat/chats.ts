@@ -10,6 +10,7 @@ import { errorMessage } from '../../core/values';
 import type { ChatStore } from '../history/chat-store';
 import { ChatWriter, type FileVersion } from '../history/chat-writer';
 import { Chat, type ChatDependencies } from './chat';
+import { mcpSkillsBefore } from './chat-mcp-skills';
 import type { ForkPoint } from './open-session';
 
 type Attention = 'finished' | 'failed' | 'waiting';
@@ -147,7 +148,7 @@ export class Chats {
         ...source.roots,
         worktree: fields.worktree,
         leftOutFiles: fields.leftOutFiles,
-        mcpSkills: fields.mcpSkills,
+        mcpSkills: before ? mcpSkillsBefore(source.state, before.index) : fields.mcpSkills,
         ...(!before && { pendingContext, usage }),
         needsTranscript,
         title: `${chatTitle(fields)} (fork)`,
