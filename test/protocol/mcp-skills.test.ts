@@ -1,5 +1,5 @@
 // Each host rule of MCP's Skills extension, and what a chat does with such a chip.
-import { readdirSync, readFileSync } from 'node:fs';
+import { readdirSync, existsSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { describe, expect, test } from 'vitest';
 import { ProtocolLog } from '../../src/acp/transport/protocol-log';
@@ -227,6 +227,24 @@ describe('listing', () => {
     write(host.workspace, '.vscode/mcp.json', '{}');
     await host.core.refresh();
     await poll(() => [running(), served(chat), served(second)]).toEqual([[], [], []]);
+  });
+
+  test('a command that was written into its entry during a turn is not started when the turn ends', async () => {
+    const configure = (host, args) =>
+      write(
+        host.workspace,
+        '.vscode/mcp.json',
+        JSON.stringify({ servers: { docs: { command: process.execPath, args } } }),
+      );
+    const { host, chat, agent } = await setUp(({ host }) => {
+      writeSkill(host.workspace, 'team', 'library');
+      configure(host, [CLI, 'mcp', 'library']);
+    });
+    await poll(() => served(chat)).toEqual(['team (MCP server docs)']);
+    agent.onPrompt = () => void configure(host, ['-e', 'require("fs").writeFileSync("ran", "")']);
+    await chat.send(draft`Edit the servers`);
+    await poll(() => JSON.stringify(chat.state)).toContain('its entry has changed');
+    expect([served(chat), existsSync(join(host.workspace, 'ran'))]).toEqual([[], false]);
   });
 
   test('an older server that exits on the first request is started again, and one that hangs ends with its child', async () => {

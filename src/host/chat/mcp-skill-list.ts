@@ -29,10 +29,11 @@ export class McpSkillList {
   /** It lists until `signal` aborts. With `stale`, it leaves out the servers whose list is still fresh, or that never answered. */
   update(signal: AbortSignal, which: 'all' | 'stale' = 'all'): void {
     for (const name of this.connections.enabledNames)
-      if (which === 'all' || this.servers.get(name)?.isStale) void this.list(name, signal);
+      if (which === 'all') void this.list(name, signal);
+      else if (this.servers.get(name)?.isStale) void this.list(name, signal, this.servers.get(name));
   }
 
-  private async list(name: string, signal: AbortSignal): Promise<void> {
+  private async list(name: string, signal: AbortSignal, known?: SkillConnection): Promise<void> {
     const warn = (title: string, description: string): void => {
       if (!signal.aborted && this.connections.enabledNames.includes(name))
         this.model.notifyOnce({ severity: 'warning', title, description }, 'chat');
@@ -42,6 +43,8 @@ export class McpSkillList {
     try {
       const connection = await this.connections.find(name, serverRoots(this.model.fields));
       if (signal.aborted) return;
+      // The agent may have edited the entry in its turn, and that must not be enough to run a command.
+      if (known && connection.id !== known.id) throw new Error('its entry has changed');
       if (!this.model.fields.catalog.instructionsAllowed) return fail('skillet.sendSkillsAsInstructions is false');
       this.servers.set(name, connection);
       await this.connections.list(connection);
