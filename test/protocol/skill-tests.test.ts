@@ -267,7 +267,7 @@ test('the command runs on the demo, writes its reports, and exits with 1 on a wr
     '--runs=1',
     '--junit=j.xml',
   );
-  expect([code, stderr.split('\n')[0]]).toEqual([1, '5 runs of poet on Demo, and 2 gradings by Demo.']);
+  expect([code, stderr.split('\n')[0]]).toEqual([1, '5 runs of poet on Demo, with 2 gradings by Demo.']);
   expect(stdout).toMatch(/pass rate 100% \(\+100%\)[^]*3 passed, 1 failed\./);
   expect(readFileSync(join(world.root, 'j.xml'), 'utf8')).toContain('tests="4" failures="1" errors="0"');
   expect(filesIn(join(world.root, 'poet-workspace/iteration-1'))).toEqual(

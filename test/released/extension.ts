@@ -60,7 +60,6 @@ export async function activate(
     workspace: lenient({
       isTrusted: true,
       textDocuments: [],
-      findFiles: async () => [],
       workspaceFolders: [{ uri: uri(workspace) }],
       getConfiguration: () => ({ get: (key) => settings[key], has: (key) => key in settings, inspect() {} }),
       openTextDocument: async (what) => (shown.documents.push(what.content ?? what.fsPath), lenient()),

@@ -24,7 +24,7 @@ const results = (planned, runs) => ({
 
 test('the plan counts every run and grading before any starts', () => {
   const planned = plan({ cases: [CASE], queries: [QUERY] }, { agents: ['a', 'b', 'a'], grader: 'g' });
-  expect(describePlan(planned)[0]).toBe('10 runs of poet on a, b, and 4 gradings by g.');
+  expect(describePlan(planned)[0]).toBe('10 runs of poet on a, b, with 4 gradings by g.');
   expect(describePlan(plan({ cases: [CASE] })).at(-1)).toContain('No grader');
 });
 

@@ -83,7 +83,7 @@ export function describePlan(
     cases.length > 0 && `${pluralize(cases.length, 'case')} ${times('case')}, with the skill and without it`,
   ].filter(Boolean);
   const grading =
-    grader !== undefined && gradings > 0 && `, and ${pluralize(gradings, 'grading')} by ${titleOf(grader)}`;
+    grader !== undefined && gradings > 0 && `, with ${pluralize(gradings, 'grading')} by ${titleOf(grader)}`;
   const lacksGrader = grader === undefined && cases.some((test) => assertionsOf(test).length > 0);
   return [
     `${pluralize(runs.length, 'run')} of ${skill.name} on ${agents.map(titleOf).join(', ')}${grading || ''}.`,
