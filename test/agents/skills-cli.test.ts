@@ -91,7 +91,7 @@ test('Skillet updates in place the copy that the skills CLI made for one agent, 
 test('the skills CLI updates and restores an install from a checkout whose name does not end in .git', async () => {
   const { world, publish, skills, skillet } = setUp();
   symlinkSync(world.repositories.folder(), join(world.folder, 'checkout'));
-  await skillet(`add ${pathToFileURL(join(world.folder, 'checkout'))} -y`);
+  await skillet(`add ${pathToFileURL(join(world.folder, 'checkout')).href} -y`);
   publish('Version two.');
   await skills('update -y');
   expect(world.read('.agents/skills/one/SKILL.md')).toContain('Version two.');

@@ -55,9 +55,11 @@ test('Add Selection and Add File work by key from the editor, and from the explo
   await editor.openFile('docs/guide.md');
   await keys('ControlOrMeta+Home', 'ArrowDown', 'ArrowDown', 'Shift+ArrowDown', 'Shift+End', 'ControlOrMeta+k', 'l');
   await chat.box.getByRole('button', { name: 'Selection guide.md:3-4' }).waitFor();
+  await chat.waitForFocus();
   await editor.openFile('broken.json');
   await keys('ControlOrMeta+k', 'a');
   await chat.box.getByRole('button', { name: 'File broken.json' }).waitFor();
+  await chat.waitForFocus();
   await editor.command('View: Show Explorer');
   await editor.page.getByRole('treeitem', { name: 'docs', exact: true }).click();
   await keys('ControlOrMeta+k', 'a');

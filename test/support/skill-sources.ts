@@ -18,7 +18,7 @@ export class Repositories {
   ) {
     const hosts = ['https://github.com/', 'https://git.example.test/'].map((host) => `\tinsteadOf = ${host}\n`);
     const user = '[user]\n\tname = Test\n\temail = test@example.test\n';
-    write(home, '.gitconfig', `[url "${pathToFileURL(root)}/"]\n${hosts.join('')}${user}`);
+    write(home, '.gitconfig', `[url "${pathToFileURL(root).href}/"]\n${hosts.join('')}${user}`);
     const { PATH, SystemRoot } = process.env;
     this.env = { PATH, SystemRoot, HOME: home, USERPROFILE: home, GIT_CONFIG_NOSYSTEM: '1' };
   }
