@@ -207,8 +207,10 @@ export class App extends PageElement {
   private async focusOn(target: FocusTarget, force = false): Promise<void> {
     this.isFinding ||= target === 'find';
     await this.updateComplete;
-    // Taking focus would close a quick pick that the user has opened in the meantime.
-    this.pendingFocus = force || document.hasFocus() ? undefined : target;
+    // VS Code focuses the frame around the page first, and does not go on if a late report of a blur reaches it.
+    const isInWebview = (window.frameElement?.ownerDocument ?? document).hasFocus();
+    // Otherwise, taking focus would close a quick pick that the user has opened in the meantime.
+    this.pendingFocus = force || isInWebview ? undefined : target;
     if (this.pendingFocus) return;
     const selector = { composer: 'skillet-composer', find: 'skillet-find', request: '.request[role="group"]' }[target];
     this.querySelector<HTMLElement>(selector)?.focus();

@@ -100,6 +100,21 @@ test('New Chat gets focus back from a webview editor that takes it late', async 
   await editor.closeAllEditors();
 });
 
+test('New Chat focuses the message box when VS Code has focused only the frame around the page', async () => {
+  const { editor } = suite;
+  const messages = await holdMessages();
+  await editor.command('Skillet: New Chat', /New Chat$/);
+  await expect.poll(messages.types).toContain('focus');
+  await expect.poll(() => editor.chat.focused()).toBeDefined();
+  await editor.page
+    .frameLocator('iframe.webview[src*="purpose=webviewView"]')
+    .locator('body')
+    .evaluate(() => window.focus());
+  await expect.poll(() => editor.chat.focused()).toBeUndefined();
+  await messages.release();
+  await expect.poll(() => editor.chat.focused()).toBe('Message');
+});
+
 test('after another agent is picked, the message box takes focus even if VS Code did not return it', async () => {
   const { editor } = suite;
   write(editor.workspace, 'notes.md', '# Notes\n');
