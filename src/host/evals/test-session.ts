@@ -103,7 +103,7 @@ export function runSession(request: SessionRequest, context: TestContext, stop: 
   const { agent, cwd, draft, timeoutMs } = request;
   return withTestHost(agent, context, async (host) => {
     stop.throwIfAborted();
-    const chat = host.chats.create(agent.id, cwd);
+    const chat = host.chats.create(agent.id, cwd, { title: 'Test run' });
     const rejected: RunResult['rejected'] = [];
     answerRequests(chat, request, rejected);
     // Starting has limits of its own.
