@@ -32,6 +32,9 @@ import './transcript/find-bar';
 import './transcript/transcript';
 import type { Transcript } from './transcript/transcript';
 
+/** VS Code passes focus on to the page after 50 ms. Taking it sooner would race with that. */
+const FOCUS_TIMEOUT_MS = 300;
+
 /** The root element of a chat's page. */
 @customElement('skillet-app')
 export class App extends PageElement {
@@ -204,14 +207,17 @@ export class App extends PageElement {
     else this.throttle.received(size);
   }
 
+  /** VS Code focuses the frame around the page first, and stops there if a late report of a blur reaches it. */
+  private takeFocusFromFrame(): void {
+    if (this.pendingFocus && window.frameElement?.ownerDocument.hasFocus()) void this.focusOn(this.pendingFocus, true);
+  }
+
   private async focusOn(target: FocusTarget, force = false): Promise<void> {
     this.isFinding ||= target === 'find';
     await this.updateComplete;
-    // VS Code focuses the frame around the page first, and does not go on if a late report of a blur reaches it.
-    const isInWebview = (window.frameElement?.ownerDocument ?? document).hasFocus();
-    // Otherwise, taking focus would close a quick pick that the user has opened in the meantime.
-    this.pendingFocus = force || isInWebview ? undefined : target;
-    if (this.pendingFocus) return;
+    // Taking focus would close a quick pick that the user has opened in the meantime.
+    this.pendingFocus = force || document.hasFocus() ? undefined : target;
+    if (this.pendingFocus) return void setTimeout(() => this.takeFocusFromFrame(), FOCUS_TIMEOUT_MS);
     const selector = { composer: 'skillet-composer', find: 'skillet-find', request: '.request[role="group"]' }[target];
     this.querySelector<HTMLElement>(selector)?.focus();
   }
