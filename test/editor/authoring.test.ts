@@ -61,6 +61,11 @@ test('from New Skill, through a diagnostic and its quick fix, to a chip that run
   await page.screenshot({ path: 'test-results/authoring.png' });
   await quickFix('Quote the value');
   await expect.poll(problems).toEqual([]);
+  // A click is lost while the lenses are redrawn after the edit.
+  await page
+    .locator('.codelens-decoration')
+    .getByText(/12.when.not/)
+    .waitFor();
   await page
     .locator('.codelens-decoration')
     .getByText(/Try.in.Chat/)
@@ -160,5 +165,5 @@ test("the example's tests pass on the demo, the baseline does worse, and a cell 
   await results.frame.getByRole('status').getByText('3 passed').waitFor({ timeout: 60_000 });
   expect(await cell('The demo reads').innerText()).toMatch(/pass rate\s+100%\s+\+50%[^]*model-graded/);
   await cell('The demo reads').getByRole('button', { name: 'Open Transcript' }).press('Enter');
-  await editor.activeTab.getByText('transcript.md').waitFor();
+  await editor.page.getByRole('tab', { name: /transcript\.md/ }).waitFor();
 });

@@ -72,6 +72,7 @@ test('hunks are kept and undone one by one, by lens and by key, also after a rel
     .filter({ hasText: 'quiet.txt is unknown' })
     .getByRole('button', { name: 'Cancel' })
     .click();
+  await editor.page.getByRole('dialog').filter({ hasText: 'quiet.txt is unknown' }).waitFor({ state: 'detached' });
   await editor.command('Skillet: Keep All Changes');
   await changedFiles().waitFor({ state: 'detached' });
   expect([read(at('new.txt')), read(at('quiet.txt'))]).toEqual([undefined, 'quiet\n']);
