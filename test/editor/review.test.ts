@@ -192,6 +192,8 @@ test('comments collect as chips, survive a reload, follow their lines and go to 
   );
   const { page } = editor;
   const comment = async (line, text) => {
+    // The command is offered only if the line could take a comment when the cursor moved there.
+    await page.locator('.editor-instance .comment-range-glyph').first().waitFor();
     await page.locator('.editor-instance .view-line').getByText(line, { exact: true }).last().click();
     await editor.command('Comments: Add Comment on Current Selection');
     await page.locator('.review-widget .comment-form .monaco-editor.focused').waitFor();
