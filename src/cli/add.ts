@@ -6,14 +6,14 @@ import { applyChanges } from '../host/install/apply';
 import { parseSource } from '../host/install/downloads';
 import { changedFiles } from '../host/install/files';
 import { findSkills, loadSkills, selectSkills, type FoundSkill } from '../host/install/find-skills';
-import { planInstall, type SkillChange } from '../host/install/plan';
+import { planInstall } from '../host/install/plan';
 import { sharedPath } from '../host/install/scope';
 import type { Source } from '../core/install/source';
 import {
+  allowedChanges,
   COMMON_OPTIONS,
   confirmWithFiles,
   foldersToLink,
-  mayOverwrite,
   printDiff,
   printPreviews,
   runJob,
@@ -106,9 +106,7 @@ export function add(args: string[]): Promise<number> {
     const question = `Install ${pluralize(loaded.length, 'skill')} in ${shown(dirname(sharedPath(scope, '')))}?`;
     if (!values.yes && !(await confirmWithFiles(question, files, job.signal))) throw new Error(NOT_CONFIRMED);
 
-    const changes: SkillChange[] = [];
-    for (const change of planned)
-      if (!change.isEdited || (await mayOverwrite(change, values, job.signal))) changes.push(change);
+    const changes = await allowedChanges(planned, values, job.signal);
     if (changes.length === 0) return 1;
     warn(await applyChanges(scope, changes, { linkFolders: await foldersToLink(scope), mode: 'install' }, job));
     say(...changes.map(({ name }) => `Installed ${name} in ${shown(sharedPath(scope, name))}.`));

@@ -116,7 +116,7 @@ export function printDiff({ name, installed, skill }: SkillChange): void {
 }
 
 /** `--yes` is not enough to lose local edits. */
-export async function mayOverwrite(
+async function mayOverwrite(
   { installed, name }: SkillChange,
   { yes, force }: { yes?: boolean; force?: boolean },
   signal: AbortSignal,
@@ -125,4 +125,16 @@ export async function mayOverwrite(
   if (force || (!yes && isYes(await ask(`${path} has local edits. Overwrite them? [y/N]`, signal)))) return true;
   warn([`${path} has local edits, so it was left alone. To overwrite them, add --force.`]);
   return false;
+}
+
+/** Leaves out the skills with local edits that may not be overwritten. */
+export async function allowedChanges(
+  planned: readonly SkillChange[],
+  flags: { yes?: boolean; force?: boolean },
+  signal: AbortSignal,
+): Promise<SkillChange[]> {
+  const changes: SkillChange[] = [];
+  for (const change of planned)
+    if (!change.isEdited || (await mayOverwrite(change, flags, signal))) changes.push(change);
+  return changes;
 }

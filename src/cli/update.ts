@@ -6,10 +6,10 @@ import { applyChanges } from '../host/install/apply';
 import { planUpdates, type SkillChange } from '../host/install/plan';
 import { sharedPath, type Scope } from '../host/install/scope';
 import {
+  allowedChanges,
   COMMON_OPTIONS,
   confirmWithFiles,
   foldersToLink,
-  mayOverwrite,
   printDiff,
   printPreviews,
   runJob,
@@ -69,9 +69,7 @@ export function update(args: string[], mode: 'update' | 'restore'): Promise<numb
         : isYes(await ask(`${question} [y/N]`, job.signal)));
     if (!isConfirmed) throw new Error(`Nothing was changed. To ${mode} without a question, add --yes.`);
 
-    const changes: SkillChange[] = [];
-    for (const change of planned)
-      if (!change.isEdited || (await mayOverwrite(change, values, job.signal))) changes.push(change);
+    const changes = await allowedChanges(planned, values, job.signal);
     for (const scope of scopes) {
       const own = changes.filter((change) => change.scope === scope);
       if (own.length > 0)

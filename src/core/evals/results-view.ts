@@ -1,7 +1,7 @@
 // What the editor's page of results shows, and what it can ask for.
 import type { Cell, PlannedRun, RunResult, Table, Test, TestPlan } from './results';
 import { describeTable, runSummary, runTitle } from './describe';
-import { tabulate } from './table';
+import { keyOf, tabulate } from './table';
 
 export type RunView = Omit<RunResult, 'test'> & { title: string; summary: string };
 export type CellView = Omit<Cell, 'test' | 'runs'> & { runs: RunView[]; hasStarted: boolean };
@@ -30,10 +30,6 @@ export const RUN_ACTIONS = ['openTranscript', 'openDiff'] as const;
 export type ResultsAction =
   | { type: (typeof PAGE_ACTIONS)[number] }
   | { type: (typeof RUN_ACTIONS)[number]; row: number; column: number; run: number };
-
-function keyOf({ test, agentId }: Pick<PlannedRun, 'test' | 'agentId'>): string {
-  return JSON.stringify([test.kind, test.id, agentId]);
-}
 
 export function resultsView(
   plan: TestPlan,

@@ -74,7 +74,7 @@ function judge(test: Test, runs: readonly RunResult[]): Pick<Cell, 'outcome' | '
   return open ? { outcome: open.outcome, reason: open.reason } : { outcome: 'passed' };
 }
 
-function keyOf({ test, agentId }: Pick<PlannedRun, 'test' | 'agentId'>): string {
+export function keyOf({ test, agentId }: Pick<PlannedRun, 'test' | 'agentId'>): string {
   return JSON.stringify([test.kind, test.id, agentId]);
 }
 
