@@ -12,8 +12,10 @@ const TASKS = {
   command: (...command) => vscode.commands.executeCommand(...command).then(() => null),
   pid: () => process.pid,
   async activate(id) {
+    const extension = vscode.extensions.getExtension(id);
+    if (extension.isActive) return null;
     const start = performance.now();
-    await vscode.extensions.getExtension(id).activate();
+    await extension.activate();
     return performance.now() - start;
   },
   async memory() {
