@@ -5,7 +5,8 @@ import { join } from 'node:path';
 import { setTimeout as delay } from 'node:timers/promises';
 import { ROOT, VSIX } from '../../scripts/lib/project';
 import { timeComparison } from './compare';
-import { median, Rig, WATCH_FOR_BOX } from './rig';
+import { timeOpening } from './opening';
+import { median, Rig } from './rig';
 import { makeFiles, timeReview } from './review';
 import { timeWorktree } from './worktree';
 
@@ -77,33 +78,7 @@ const retyping = (word) =>
   Array.from({ length: 3 }, () => [...word.split(''), ...word.split('').map(() => 'Backspace')]).flat();
 
 const PARTS = {
-  async activation() {
-    const open = (side, id, focus) => async () => {
-      await rig.load();
-      const activation = await rig.probe('activate', id);
-      const shown = rig.editor.page.evaluate<any>(WATCH_FOR_BOX);
-      const start = Date.now();
-      await rig.command(focus);
-      const { startedAt, fetchedAt, shownAt } = await shown;
-      await delay(500);
-      return {
-        activation,
-        total: activation + shownAt - start,
-        frame: startedAt - start,
-        files: fetchedAt - startedAt,
-        rest: shownAt - fetchedAt,
-      };
-    };
-    const [ours, theirs] = await inTurns([
-      open('skillet', 'skillet.skillet', 'skillet.chat.focus'),
-      open('baseline', 'bench.baseline', 'baseline.log.focus'),
-    ]);
-    row('Activation', ours.activation, theirs.activation, 'ms', 1.5);
-    row('Activation until the message box shows', ours.total, theirs.total, 'ms', 1.5);
-    row("Step 1: until the editor starts the view's page", ours.frame, theirs.frame, 'ms');
-    row("Step 2: until the page's script and styles have arrived", ours.files, theirs.files, 'ms');
-    row('Step 3: until the box shows', ours.rest, theirs.rest, 'ms');
-  },
+  activation: () => timeOpening(rig, inTurns, row),
 
   async stream() {
     for (const version of VERSIONS) {

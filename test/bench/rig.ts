@@ -44,21 +44,6 @@ const TIME_KEYS = `(untilAnswered) => {
   window.onkeydown = ({ timeStamp }) => void requestAnimationFrame(() => frame(timeStamp));
 }`;
 
-/** Runs in the window, whose webviews have its origin in code-server. Playwright's own waits poll too coarsely. */
-export const WATCH_FOR_BOX = `new Promise((resolve) => {
-  const inside = (page, selector) => page?.querySelector(selector)?.contentDocument;
-  const look = () => {
-    const box = inside(inside(document, 'iframe.webview'), '#active-frame')?.querySelector('[aria-label=Message]');
-    if (!box) return setTimeout(look, 5);
-    const { performance } = box.ownerDocument.defaultView;
-    const files = performance.getEntriesByType('resource').filter(({ name }) => /webview.(?:main|shared)[.]/.test(name));
-    const after = (times) => performance.timeOrigin + Math.max(0, ...times);
-    const [startedAt, fetchedAt] = [after([]), after(files.map(({ responseEnd }) => responseEnd))];
-    requestAnimationFrame(() => resolve({ startedAt, fetchedAt, shownAt: Date.now() }));
-  };
-  look();
-})`;
-
 async function inPage(page: ChatPage, expression: string): Promise<any> {
   return (await (await page.frame.locator('body').elementHandle()).ownerFrame()).evaluate(expression);
 }

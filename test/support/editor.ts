@@ -11,8 +11,9 @@ import { write } from './files';
 export class ChatPage {
   constructor(readonly frame: FrameLocator) {}
 
+  /** Not the text area that stands in for it while the page loads. */
   get box() {
-    return this.frame.getByRole('textbox', { name: 'Message' });
+    return this.frame.getByRole('textbox', { name: 'Message' }).and(this.frame.locator(':not(.early-text)'));
   }
 
   get log() {
