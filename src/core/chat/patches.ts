@@ -4,7 +4,8 @@ import type { ChatFields, ChatSnapshot, Content, Row, ToolContent } from './stat
 export type Patch =
   /** `unset` names the fields that become undefined, which JSON cannot express. */
   | { op: 'set'; fields: Partial<ChatFields>; unset?: (keyof ChatFields)[] }
-  | { op: 'row'; row: Row }
+  /** With `kept`, the row's content follows that many items of its current content. Only views and files get that. */
+  | { op: 'row'; row: Row; kept?: number }
   | { op: 'append'; id: string; text: string }
   | { op: 'remove'; id: string };
 
@@ -23,6 +24,11 @@ function withText(row: Row, text: string): Row {
   if (row.kind === 'terminal') return { ...row, output: row.output + text };
   if (row.kind === 'tool') return { ...row, content: appendText(row.content, text) };
   return 'content' in row ? { ...row, content: appendText(row.content, text) } : row;
+}
+
+function withKeptContent(row: Row, current: Row | undefined, kept: number): Row {
+  if (!('content' in row) || current?.kind !== row.kind) return row;
+  return { ...row, content: [...current.content.slice(0, kept), ...row.content] } as Row;
 }
 
 /** For code that reads a chat and does not change it. */
@@ -82,7 +88,9 @@ export class ChatState {
     const index = this.indexes.get(patch.op === 'row' ? patch.row.id : patch.id);
     if (patch.op === 'row') {
       if (index === undefined) this.indexes.set(patch.row.id, this.list.length);
-      this.list[index ?? this.list.length] = patch.row;
+      this.list[index ?? this.list.length] = patch.kept
+        ? withKeptContent(patch.row, this.row(patch.row.id), patch.kept)
+        : patch.row;
     } else if (index !== undefined && patch.op === 'append') {
       this.list[index] = withText(this.list[index] as Row, patch.text);
     } else if (index !== undefined) {
