@@ -142,7 +142,7 @@ export const claude: AgentProfile = {
     command: ['claude-agent-acp'],
     package: '@agentclientprotocol/claude-agent-acp',
     registry: { id: 'claude-acp', aliases: ['claude', 'claude-code-acp'] },
-    autoApproval: { options: /^--permission-mode$/i },
+    autoApproval: { options: /^--permission-mode$/i, restrictions: /^dontAsk$/ },
   },
   files: { ownState: /\/plans\/[^/]+\.md$|\/projects\/[^/]+\/memory\// },
   forkAfterMessage: (messageId) => ({ jetbrains: { air: { fork: { version: 1, messageId } } } }),

@@ -113,7 +113,12 @@ export const codex: AgentProfile = {
     command: ['codex-acp'],
     package: '@agentclientprotocol/codex-acp',
     registry: { id: 'codex-acp', aliases: ['codex'] },
-    autoApproval: { flags: /^--full-auto$/, options: /^--ask-for-approval$/i, variables: /^INITIAL_AGENT_MODE$/ },
+    autoApproval: {
+      flags: /^--full-auto$/,
+      options: /^--ask-for-approval$/i,
+      variables: /^INITIAL_AGENT_MODE$/,
+      restrictions: /^(?:untrusted|on-request)$/,
+    },
   },
   // Its `_session/steering` answers early, and the message is dropped if the turn is then canceled.
   steering: { usesPrompt: true },

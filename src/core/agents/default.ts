@@ -62,6 +62,7 @@ export const DEFAULT_PROFILE: AgentProfile = {
       flags: /^--(?:yolo|dangerously-[\w-]+|trust-all-tools|auto-approve|always-approve|skip-permissions[\w-]*)$/,
       options: /^--allowed-?tools$/i,
       variables: /YOLO|AUTO_?APPROVE|ALLOW_ALL|(?:SKIP|BYPASS)_PERMISSIONS?/,
+      restrictions: /^(?:plan|default|ask|deny|read-only|false|off|no|0)$/i,
     },
   },
   auth: {},

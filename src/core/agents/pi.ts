@@ -135,7 +135,11 @@ export const pi: AgentProfile = {
   title: 'Pi',
   name: /^pi-acp$/,
   testedVersion: '0.0.34',
-  launch: { command: ['pi-acp'], package: 'pi-acp' },
+  launch: {
+    command: ['pi-acp'],
+    package: 'pi-acp',
+    needs: { command: 'pi', package: '@earendil-works/pi-coding-agent' },
+  },
   auth: { isSilentWhenSignedOut: true },
   mcp: { rejectsStdio: true },
   skills: {

@@ -103,6 +103,8 @@ export interface AutoApproval {
   /** Matches an option that is followed by a value. */
   options?: RegExp;
   variables?: RegExp;
+  /** Matches a value of one of these with which the agent still asks, or may do less. */
+  restrictions?: RegExp;
 }
 
 /** A tool call so far, with the `_meta` of its latest update. */
@@ -173,6 +175,8 @@ export interface AgentProfile {
     /** Its id in the ACP registry, and the older names that other clients' settings use for it. */
     registry?: { id: string; aliases: readonly string[] };
     autoApproval?: AutoApproval;
+    /** A program that it runs and that its package lacks: its command, and the npm package that has it. */
+    needs?: { command: string; package: string };
   };
   auth: {
     /** The environment variable that it reads an API key from. */

@@ -164,12 +164,17 @@ export class Views {
   }
 
   /** Shows a chat where another one was, in the sidebar or in its editor tab. */
-  async replace(old: Chat, chat: Chat): Promise<void> {
+  async replace(old: Chat, chat: Chat, { preserveFocus = false } = {}): Promise<void> {
     const panel = this.panels.get(old);
     if (panel) {
       this.panels.delete(old);
       this.panels.set(chat, panel);
       panel.view.show(chat);
+    }
+    if (preserveFocus) {
+      if (this.lastUsedPanel === old) this.lastUsedPanel = chat;
+      if (!panel) this.sidebarChat = chat;
+      return this.update();
     }
     // This follows a quick pick or dialog that the page opened, after which VS Code may not return focus to the page.
     await this.reveal(chat, 'composer', { force: true });

@@ -3,7 +3,7 @@ import * as z from 'zod';
 import type { RemoteEndpoint } from '../../acp/transport/url';
 import { isGitUrl, parseGitSource } from '../../core/install/source';
 import { isAbsolutePath, type Filesystem } from '../../core/paths';
-import { errorMessage, isRecord } from '../../core/values';
+import { errorMessage, getString, isRecord } from '../../core/values';
 import { describeIssue, stringRecord, stringList } from './user-json';
 import { expandVariables, type Variables } from './variables';
 
@@ -29,7 +29,7 @@ export type ProvidedAgents = ReadonlyMap<string, Program & { title: string }>;
 
 export interface Settings {
   /** An invalid entry has its error message, and does not affect the other entries. */
-  agents: Map<string, AgentSettings | { problem: string }>;
+  agents: Map<string, AgentSettings | { problem: string; title?: string }>;
   defaultAgent: string;
   sendSkillsAsInstructions: boolean;
   editorTools: boolean;
@@ -48,6 +48,7 @@ const mapping = z.strictObject(
   'must have "agent" and "local"',
 );
 const common = {
+  name: z.string('must be a string').trim().optional(),
   protocolVersion: z.literal([1, 2], 'must be 1 or 2').optional(),
   sharedFilesystem: z.boolean('must be true or false').optional(),
   pathMappings: z.array(mapping, 'must be a list of { "agent": …, "local": … }').default([]),
@@ -81,7 +82,9 @@ function readAgent(
   const mappings = entry.pathMappings.map(({ agent, local }) => ({ agent, local: expand(local) }));
   const relative = mappings.findIndex(({ agent, local }) => !isAbsolutePath(agent) || !isAbsolutePath(local));
   if (relative >= 0) throw new Error(`${settingName}.pathMappings.${relative} must have two absolute paths.`);
+  const title = entry.name ? { title: entry.name } : {};
   const shared = {
+    ...title,
     protocolVersion: entry.protocolVersion,
     filesystem: { shared: entry.sharedFilesystem ?? !('url' in entry), mappings },
   };
@@ -98,7 +101,7 @@ function readAgent(
   if (entry.command) return { ...shared, command: expand(entry.command), args, env };
   if (!provided)
     throw new Error(`${settingName}.command ${NO_COMMAND}, unless that agent is installed from the registry.`);
-  return { ...shared, ...provided, args: [...provided.args, ...args], env: { ...provided.env, ...env } };
+  return { ...shared, ...provided, ...title, args: [...provided.args, ...args], env: { ...provided.env, ...env } };
 }
 
 function readLibraries(raw: unknown, variables: Variables): Settings['libraries'] {
@@ -135,7 +138,8 @@ export function readSettings(get: (key: string) => unknown, variables: Variables
     try {
       agents.set(id, readAgent(id, entries.has(id) ? entries.get(id) : {}, variables, provided.get(id)));
     } catch (error) {
-      agents.set(id, { problem: errorMessage(error) });
+      const title = getString(entries.get(id), 'name');
+      agents.set(id, { problem: errorMessage(error), ...(title && { title }) });
     }
   }
   const [defaultAgent, setupCommand] = [get('defaultAgent'), get('worktreeSetupCommand')];
@@ -151,10 +155,14 @@ export function readSettings(get: (key: string) => unknown, variables: Variables
   };
 }
 
+export class UnknownAgent extends Error {}
+
 export function agentSettings({ agents }: Settings, id: string): AgentSettings {
   const agent = agents.get(id);
   if (!agent)
-    throw new Error(`There is no agent "${id}" in skillet.agents. Available agents: ${[...agents.keys()].join(', ')}.`);
+    throw new UnknownAgent(
+      `There is no agent "${id}" in skillet.agents. Available agents: ${[...agents.keys()].join(', ')}.`,
+    );
   if ('problem' in agent) throw new Error(agent.problem);
   return agent;
 }
