@@ -5,8 +5,9 @@ import { describeSkill } from '../src/core/skills/describe';
 import { isMcpChip } from '../src/core/skills/mcp-skill';
 import { icon } from './controls';
 import { act } from './host';
+import type { IconName } from './icon-names';
 
-const ATTACHMENTS: Record<Attachment['kind'], { icon: string; noun: string }> = {
+const ATTACHMENTS: Record<Attachment['kind'], { icon: IconName; noun: string }> = {
   file: { icon: 'file', noun: 'File' },
   folder: { icon: 'folder', noun: 'Folder' },
   selection: { icon: 'selection', noun: 'Selection' },
@@ -23,7 +24,7 @@ const ATTACHMENTS: Record<Attachment['kind'], { icon: string; noun: string }> = 
   chat: { icon: 'comment-discussion', noun: 'Chat' },
 };
 
-export function chipDisplay(chip: Chip): { icon: string; text: string; name: string; server?: string } {
+export function chipDisplay(chip: Chip): { icon: IconName; text: string; name: string; server?: string } {
   if (isMcpChip(chip)) {
     const { server } = chip.mcp;
     return { icon: 'plug', text: chip.name, name: `Skill ${chip.name}, ${server} MCP server`, server };

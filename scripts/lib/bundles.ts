@@ -1,4 +1,5 @@
 import type { BuildOptions, Plugin } from 'esbuild';
+import { iconFont } from './icon-font';
 import { ROOT } from './project';
 
 /** Imports that are bundles of their own, so that each loads on first use. */
@@ -68,9 +69,7 @@ export function bundles(mode: 'release' | 'profile' | 'debug'): BuildOptions[] {
       // What both pages use is in one file, which keeps the VSIX small.
       splitting: true,
       chunkNames: 'shared',
-      plugins: [lazyBundles],
-      // Inline, so that no icon appears later than its text.
-      loader: { '.ttf': 'dataurl' },
+      plugins: [lazyBundles, iconFont],
     },
     {
       ...webview,

@@ -13,10 +13,11 @@ import { actOnComparison, setActionTarget } from '../host';
 import { actionHandler } from '../panels/click-handlers';
 import { errorCard } from '../panels/error-card';
 import { renderRequest } from '../panels/requests';
+import type { IconName } from '../icon-names';
 import { changesSection, checkSection, replySection, skillsSection } from './sections';
 
 /** The others have a spinner. A turn has none, since its clock runs, and four would repaint the window without pause. */
-const STATUS_ICONS: Partial<Record<CandidateStatus, [name: string, className: string]>> = {
+const STATUS_ICONS: Partial<Record<CandidateStatus, [name: IconName, className: string]>> = {
   working: ['play-circle', 'is-active'],
   waiting: ['bell-dot', 'is-active'],
   finished: ['check', 'is-good'],

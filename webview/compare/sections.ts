@@ -10,15 +10,16 @@ import { icon, lineCounts, link, spinner } from '../controls';
 import { actOnComparison } from '../host';
 import { renderMarkdown } from '../markdown/render';
 import { renderTail } from '../transcript/output';
+import type { IconName } from '../icon-names';
 
-const CHECK_ICONS: Record<Exclude<CheckState['outcome'], 'running'>, [name: string, className: string]> = {
+const CHECK_ICONS: Record<Exclude<CheckState['outcome'], 'running'>, [name: IconName, className: string]> = {
   passed: ['pass', 'is-good'],
   failed: ['error', 'is-bad'],
   timedOut: ['watch', 'is-bad'],
   error: ['error', 'is-bad'],
   stopped: ['circle-slash', ''],
 };
-const FILE_ICONS: Record<string, string> = { added: 'diff-added', deleted: 'diff-removed', renamed: 'diff-renamed' };
+const FILE_ICONS: Record<string, IconName> = { added: 'diff-added', deleted: 'diff-removed', renamed: 'diff-renamed' };
 
 function section(title: string, content: unknown): TemplateResult {
   return html`<div class="candidate-section" role="group" aria-label=${title}>

@@ -35,6 +35,6 @@ ${HINTS[status]}"
     @click=${toggle}
   >
     ${icon(display.icon)}<span class="chip-text">${display.text}</span>
-    ${icon({ included: 'close', sent: 'check', leftOut: 'add' }[status])}
+    ${icon(({ included: 'close', sent: 'check', leftOut: 'add' } as const)[status])}
   </button>`;
 }

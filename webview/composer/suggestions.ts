@@ -8,6 +8,7 @@ import { groupBy } from '../../src/core/values';
 import type { Mention } from '../../src/core/chat/view';
 import { chipDisplay } from '../chips';
 import { icon } from '../controls';
+import type { IconName } from '../icon-names';
 import type { Trigger } from './trigger';
 
 const MAX_SUGGESTIONS = 50;
@@ -26,7 +27,7 @@ export interface Suggestion {
   /** Stays the same when the list is replaced, so that the highlight stays where it is. */
   key: string;
   group: string;
-  icon: string;
+  icon: IconName;
   name: string;
   /** What to write after the name. */
   hint?: string;

@@ -12,7 +12,7 @@ import type { ChatAction } from '../../src/core/chat/view';
 import { icon, iconButton } from '../controls';
 import { act } from '../host';
 
-const ROUTE_ICONS = { block: 'sparkle', command: 'sparkle', instructions: 'warning', none: 'error' };
+const ROUTE_ICONS = { block: 'sparkle', command: 'sparkle', instructions: 'warning', none: 'error' } as const;
 
 /** Says how each skill will be sent to the agent. */
 export function routeNotes(routes: readonly ChipRoute[]): unknown {

@@ -7,6 +7,7 @@ import type { Comparison, Grade, Outcome, Test } from '../../src/core/evals/resu
 import { leadingRun, type CellView, type RunView } from '../../src/core/evals/results-view';
 import { pluralize } from '../../src/core/values';
 import { icon, iconButton, link, spinner } from '../controls';
+import type { IconName } from '../icon-names';
 import { act } from './host';
 
 export interface Place {
@@ -14,7 +15,7 @@ export interface Place {
   column: number;
 }
 
-const ICONS: Record<Outcome, string> = {
+const ICONS: Record<Outcome, IconName> = {
   passed: 'pass',
   failed: 'error',
   error: 'warning',

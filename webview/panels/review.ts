@@ -11,7 +11,12 @@ import { act } from '../host';
 
 /** Review All shows the rest. */
 const MAX_FILES_SHOWN = 100;
-const ICONS = { added: 'diff-added', deleted: 'diff-removed', modified: 'diff-modified', renamed: 'diff-renamed' };
+const ICONS = {
+  added: 'diff-added',
+  deleted: 'diff-removed',
+  modified: 'diff-modified',
+  renamed: 'diff-renamed',
+} as const;
 
 function reviewHandler(action: Extract<ReviewAction, { type: 'review' }>['action'], id?: string): () => void {
   return () => act({ type: 'review', action, id });
