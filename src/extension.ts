@@ -15,10 +15,14 @@ import {
 import { registerCodeActions } from './editor/chat/code-actions';
 import { loadPage } from './editor/chat/page';
 import type { SkillTesting } from './editor/evals/skill-testing';
-import { onFirstTestFile } from './editor/evals/test-files';
 import { reportError } from './editor/ports/notifications';
 import type { Skillet } from './editor/skillet';
 import type { SkillNode } from './editor/skills/skills-view';
+
+/** The longest that the main bundle waits for the sidebar's page. */
+const PAINT_TIMEOUT_MS = 1000;
+/** The search for test files runs git, which would compete with a chat that opens with the window. */
+const TEST_SEARCH_DELAY_MS = 1000;
 
 let loaded: Promise<Skillet> | undefined;
 
@@ -27,6 +31,14 @@ export async function activate(context: vscode.ExtensionContext): Promise<void> 
   const skillet = (): Promise<Skillet> =>
     (loaded ??= import('./editor/skillet').then(({ createSkillet }) => createSkillet(context, skillsChanged)));
   const testing = async (): Promise<SkillTesting> => (await skillet()).testing();
+  let sidebarPainted: Promise<unknown> | undefined;
+  // Loading the main bundle takes the processor from VS Code while it starts the page, so the views let the page go first.
+  const afterPaint = (): Promise<Skillet> => loaded ?? Promise.resolve(sidebarPainted).then(skillet);
+  const searchForTests = async (): Promise<void> => {
+    const { onFirstTestFile } = await import('./editor/evals/test-files');
+    context.subscriptions.push(onFirstTestFile(() => void testing().catch(reportError)));
+  };
+  const testSearch = setTimeout(() => void searchForTests().catch(reportError), TEST_SEARCH_DELAY_MS);
 
   // A review diff that is restored after a reload reads its content from the chats.
   const isReviewTab = ({ input }: vscode.Tab): boolean =>
@@ -47,11 +59,15 @@ export async function activate(context: vscode.ExtensionContext): Promise<void> 
       CHAT_VIEW,
       {
         async resolveWebviewView(view) {
-          // VS Code sends the page's HTML on a timer, and loading the main bundle blocks this thread. Yielding first
-          // lets the two load in parallel, which shortens start-up. Nothing depends on their order.
           const page = loadPage(view.webview, context.extensionUri);
-          await new Promise((resolve) => setTimeout(resolve));
-          (await skillet()).views.resolveSidebar(view, page);
+          let isDisposed = false;
+          view.onDidDispose(() => (isDisposed = true));
+          sidebarPainted = Promise.race([
+            page.painted,
+            new Promise((resolve) => setTimeout(resolve, PAINT_TIMEOUT_MS)),
+          ]);
+          const { views } = await afterPaint();
+          if (!isDisposed) views.resolveSidebar(view, page);
         },
       },
       { webviewOptions: { retainContextWhenHidden: true } },
@@ -65,7 +81,7 @@ export async function activate(context: vscode.ExtensionContext): Promise<void> 
     vscode.window.registerWebviewPanelSerializer(TEST_RESULTS_PANEL, {
       deserializeWebviewPanel: async (panel, state) => (await testing()).panels.restore(panel, state),
     }),
-    onFirstTestFile(() => void testing().catch(reportError)),
+    { dispose: () => clearTimeout(testSearch) },
     ...TEST_COMMANDS.map((name) =>
       vscode.commands.registerCommand(`skillet.${name}`, (...args: unknown[]) =>
         testing()
@@ -75,15 +91,18 @@ export async function activate(context: vscode.ExtensionContext): Promise<void> 
     ),
     vscode.window.registerTreeDataProvider<SkillNode>(SKILLS_VIEW, {
       onDidChangeTreeData: skillsChanged.event,
-      getChildren: async (node) => (await skillet()).skillsView.children(node),
+      getChildren: async (node) => (await afterPaint()).skillsView.children(node),
       getTreeItem: (node) => node.item,
       resolveTreeItem: (item, node) => Object.assign(item, { tooltip: item.tooltip ?? node.tooltip?.() }),
     }),
     ...COMMANDS.map((name) =>
       vscode.commands.registerCommand(`skillet.${name}`, (...args: unknown[]) =>
-        skillet()
-          .then(({ commands }) => commands[name](...args))
-          .catch(reportError),
+        // Until the main bundle has loaded, the only chat to focus is the sidebar's.
+        name === 'focusChat' && !loaded
+          ? vscode.commands.executeCommand(`${CHAT_VIEW}.focus`)
+          : skillet()
+              .then(({ commands }) => commands[name](...args))
+              .catch(reportError),
       ),
     ),
     ...SIDEBAR_COMMANDS.map((name) =>

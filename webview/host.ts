@@ -1,14 +1,13 @@
-// All messages to and from the extension host go through this file.
+// Once the page has loaded, all messages to and from the extension host go through this file.
 import type { ChatAction, HostMessage, ViewMessage } from '../src/core/chat/view';
 import type { ComparisonAction } from '../src/core/compare/view';
 
 type PageMessage = ViewMessage | { type: 'comparisonAction'; action: ComparisonAction };
 
-declare function acquireVsCodeApi(): { postMessage(message: PageMessage): void; setState(state: unknown): void };
-
 type Listener = (message: HostMessage, bytes: number) => void;
 
-const api = acquireVsCodeApi();
+const api: { postMessage(message: PageMessage): void; setState(state: unknown): void } =
+  window.vsCodeApi ?? acquireVsCodeApi();
 const listeners: Listener[] = [];
 let shownChatId = '';
 let targetChatId: string | undefined;

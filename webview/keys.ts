@@ -10,6 +10,12 @@ export function isShortcut(event: KeyboardEvent, letter: string): boolean {
   return event.key === letter && (IS_MAC ? event.metaKey : event.ctrlKey) && !event.shiftKey && !event.altKey;
 }
 
+/** Enter and the arrow keys belong to the input method while it composes. */
+export function isComposing(event: KeyboardEvent): boolean {
+  // oxlint-disable-next-line typescript/no-deprecated -- Safari marks the keystroke that ends a composition only this way
+  return event.isComposing || event.keyCode === 229;
+}
+
 /** VS Code only gets a copy of each key, so the page would also type the letter of a chord or of Shift+Alt+J. */
 export function leaveShortcutsToEditor(): void {
   let chordEndsAt = 0;

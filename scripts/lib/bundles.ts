@@ -71,6 +71,8 @@ export function bundles(mode: 'release' | 'profile' | 'debug'): BuildOptions[] {
       chunkNames: 'shared',
       plugins: [lazyBundles, iconFont],
     },
+    // This one is put into the page's HTML.
+    { ...webview, format: 'iife', entryPoints: { early: 'webview/early/main.ts' } },
     {
       ...webview,
       entryPoints: {
@@ -78,6 +80,7 @@ export function bundles(mode: 'release' | 'profile' | 'debug'): BuildOptions[] {
         mermaid: 'webview/markdown/mermaid.ts',
         typeset: 'webview/markdown/typeset.ts',
         evals: 'webview/evals/main.ts',
+        early: 'webview/styles/early.css',
         katex: 'katex/dist/katex.css',
       },
       // The page may use only inline fonts, and needs only one of KaTeX's three formats.

@@ -11,9 +11,11 @@ import { isPlanCommentChip } from '../../src/core/review/comments';
 import type { Catalog } from '../../src/core/skills/catalog';
 import { planRoutes, type ChipRoute } from '../../src/core/skills/routes';
 import { icon } from '../controls';
+import type { EarlyInput } from '../early/handover';
 import { PageElement } from '../element';
 import { act } from '../host';
 import { contextChip } from './context-chip';
+import { retype } from './early-text';
 import { DraftEditor, type EditorOwner } from './editor';
 import { enterAction, type SendAction } from './enter-key';
 import { Picker, type PickerOwner } from './picker';
@@ -196,6 +198,7 @@ export class Composer extends PageElement implements EditorOwner, PickerOwner {
 
   protected override updated(): void {
     this.editor ??= new DraftEditor(this.querySelector('.editor') as Element, this.draft, this);
+    if (window.earlyBox) this.takeOver(window.earlyBox.remove(), this.editor);
     this.editor.refresh();
     this.querySelector('.option[aria-selected="true"]')?.scrollIntoView({ block: 'nearest' });
   }
@@ -211,6 +214,29 @@ export class Composer extends PageElement implements EditorOwner, PickerOwner {
     const [first] = fields.requests;
     const isMeant = fields.turn !== 'idle' && first?.id === this.requestBeforeTyping && takesReason(first);
     return { request: plan ?? (isMeant ? first : undefined), byAnyKey: plan !== undefined };
+  }
+
+  /** The user has not seen the stored draft yet, so it is not sent with their messages. It goes above what is left. */
+  private takeOver({ sent, unsent, hadFocus }: EarlyInput, editor: DraftEditor): void {
+    if (hadFocus) this.focus();
+    const hasUnsent = unsent.text !== '' || unsent.pastes.length > 0;
+    if (sent.length === 0 && !hasUnsent) return;
+    this.requestBeforeTyping = undefined;
+    const stored = editor.draft;
+    let kept = stored;
+    for (const message of sent) {
+      editor.reset([]);
+      retype(message, editor, this);
+      if (!this.edited) this.submit(message.action);
+      kept = isBlank(kept) ? editor.draft : prependDraft(kept, editor.draft);
+    }
+    // A message that waits for its attachment would take the rest of the box along.
+    if (sent.length > 1 || hasUnsent || !isBlank(stored)) this.pendingSend = undefined;
+    const { validationError } = this;
+    editor.replaceAll(kept);
+    if (hasUnsent && /\S$/.test(draftText(kept))) editor.insertNewLine();
+    retype(unsent, editor, this);
+    this.validationError ??= validationError;
   }
 
   /** Replaces the box's content with one that the host already has. */
@@ -259,9 +285,13 @@ export class Composer extends PageElement implements EditorOwner, PickerOwner {
   }
 
   private send(action: SendAction): void {
+    this.focus();
+    this.submit(action);
+  }
+
+  private submit(action: SendAction): void {
     this.editor?.completeTypedSkill('');
     const [{ draft }, { fields }] = [this, this.chat];
-    this.focus();
     this.pendingSend = this.pendingAttachments > 0 ? action : undefined;
     if (this.pendingSend || (isBlank(draft) && !this.edited)) return;
     this.validationError = fields.connection.phase === 'ready' ? planRoutes(draft, fields.catalog).refusal : undefined;

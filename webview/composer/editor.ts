@@ -1,13 +1,13 @@
 import { history, redo, undo } from 'prosemirror-history';
 import { keydownHandler } from 'prosemirror-keymap';
 import { Slice } from 'prosemirror-model';
-import { EditorState, NodeSelection, Selection, type Transaction } from 'prosemirror-state';
+import { EditorState, NodeSelection, Selection, TextSelection, type Transaction } from 'prosemirror-state';
 import { Decoration, DecorationSet, EditorView } from 'prosemirror-view';
 import { isBlank, textPart, type Draft, type Part } from '../../src/core/chat/draft';
 import { chipFor, typedSkill, type Catalog } from '../../src/core/skills/catalog';
 import { describeRoute, type ChipRoute } from '../../src/core/skills/routes';
 import { chipDisplay, chipHover, openChip } from '../chips';
-import { isComposing } from '../controls';
+import { isComposing } from '../keys';
 import { clipboardHandlers, type InsertTarget } from './clipboard';
 import { chipOf, distinctLabels, isChip, schema, toDraft, toFragment } from './document';
 import { notTyped, triggerOf, triggerPlugin, type Trigger } from './trigger';
@@ -82,6 +82,21 @@ export class DraftEditor {
 
   insert(draft: Draft): void {
     this.apply(this.view.state.tr.replaceSelection(new Slice(toFragment(draft), 0, 0)));
+  }
+
+  /** Inserts text as if it were typed now, so that skills become chips and a trigger at its end opens the picker. */
+  type(text: string): void {
+    for (const [index, piece] of text.split(/(?<=\$[^\s$]{1,200})([\s,.;!?)])/).entries())
+      if (piece !== '' && !(index % 2 === 1 && this.completeTypedSkill(piece)))
+        this.view.dispatch(this.view.state.tr.replaceSelection(new Slice(toFragment([textPart(piece)]), 0, 0)));
+  }
+
+  /** Inserts text without moving the cursor, and selects its first `selected` characters. */
+  insertAfterCursor(text: string, selected: number): void {
+    const { tr, selection } = this.view.state;
+    tr.insert(selection.head, toFragment([textPart(text)]));
+    const restored = TextSelection.create(tr.doc, selection.head, selection.head + selected);
+    this.view.dispatch(tr.setSelection(restored).scrollIntoView());
   }
 
   insertNewLine(): void {

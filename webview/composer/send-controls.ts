@@ -2,6 +2,7 @@
 import { html, nothing, type TemplateResult } from 'lit';
 import type { Draft } from '../../src/core/chat/draft';
 import { takesReason } from '../../src/core/chat/permission';
+import { PLACEHOLDER } from '../../src/core/chat/placeholder';
 import type { ChatFields, PendingRequest } from '../../src/core/chat/state';
 import type { KeySettings } from '../../src/core/chat/view';
 import { planRoutes } from '../../src/core/skills/routes';
@@ -20,7 +21,7 @@ export function steerLabel({ canSteer }: ChatFields): string {
 }
 
 export function placeholder(fields: ChatFields, settings: KeySettings): string {
-  if (fields.turn === 'idle') return 'Ask anything. $ for skills, @ for files';
+  if (fields.turn === 'idle') return PLACEHOLDER;
   if (takesReason(fields.requests[0])) return 'Queue, or reject with a reason';
   return fields.canSteer === false ? 'Queue a message' : `Queue, or steer with ${keyName('steer', settings, IS_MAC)}`;
 }
