@@ -68,6 +68,11 @@ export class App extends PageElement {
     requestSnapshot();
   }
 
+  /** The first render replaces the early box, which must wait for the end of a composition. */
+  protected override scheduleUpdate(): void | Promise<unknown> {
+    return window.earlyBox?.composition?.then(() => this.scheduleUpdate()) ?? super.scheduleUpdate();
+  }
+
   protected override willUpdate(changed: Map<PropertyKey, unknown>): void {
     this.throttle.rendered();
     const focused = document.activeElement as HTMLElement | null;

@@ -2,6 +2,9 @@
 import { provideVSCodeDesignSystem, vsCodeButton } from '@vscode/webview-ui-toolkit';
 import { html, nothing, type TemplateResult } from 'lit';
 import type { LineCounts } from '../src/core/review/summary';
+import type { IconName } from './icon-names';
+
+export { isComposing } from './keys';
 
 provideVSCodeDesignSystem().register(vsCodeButton());
 
@@ -26,7 +29,7 @@ export function button(
   >`;
 }
 
-export function icon(name: string, className = ''): TemplateResult {
+export function icon(name: IconName, className = ''): TemplateResult {
   return html`<span class="codicon codicon-${name} ${className}" aria-hidden="true"></span>`;
 }
 
@@ -35,7 +38,7 @@ export function spinner(): TemplateResult {
 }
 
 export function iconButton(
-  name: string,
+  name: IconName,
   label: string,
   onClick: (event: Event) => void,
   className = '',
@@ -61,12 +64,6 @@ export function link(content: unknown, title: string, open: () => void): Templat
     @keydown=${(event: KeyboardEvent) => event.key === 'Enter' && open()}
     >${content}</a
   >`;
-}
-
-/** Enter and the arrow keys belong to the input method while it composes. */
-export function isComposing(event: KeyboardEvent): boolean {
-  // oxlint-disable-next-line typescript/no-deprecated -- Safari marks the keystroke that ends a composition only this way
-  return event.isComposing || event.keyCode === 229;
 }
 
 export function lineCounts({ added, removed }: LineCounts, { omitsZero = false } = {}): TemplateResult {

@@ -130,6 +130,45 @@ test('after another agent is picked, the message box takes focus even if VS Code
   await editor.closeAllEditors();
 });
 
+test('no key is lost while the page of a chat loads', async () => {
+  write(suite.editor.workspace, 'early.txt', '');
+  const { editor, chat: sidebar } = await begin(suite, 'agent');
+  const { page, chatInTab: chat } = editor;
+  await sidebar.type('Stored draft');
+  const script = await page.addInitScript(() => {
+    const append = Reflect.get(Element.prototype, 'append');
+    Element.prototype.append = function (...nodes: any[]) {
+      if (!nodes[0]?.src?.endsWith('/webview/main.js')) return append.apply(this, nodes);
+      Object.assign(window, { runScript: () => append.apply(this, nodes) });
+    };
+  });
+  await editor.command('Skillet: Move Chat to Editor');
+  const early = chat.frame.getByRole('textbox', { name: 'Message' }).and(chat.frame.locator('textarea:focus'));
+  await expect.poll(() => early.evaluate(() => 'runScript' in window)).toBe(true);
+  await script.dispose();
+
+  await page.keyboard.type('Sent early\none');
+  await chat.press('Shift+Enter');
+  await page.keyboard.type('two  end');
+  for (let count = 0; count < 4; count++) await chat.press('ArrowLeft');
+  const input = await page.context().newCDPSession(page);
+  await input.send('Input.imeSetComposition', { text: 'にほん', selectionStart: 3, selectionEnd: 3 });
+  await early.evaluate(
+    () =>
+      new Promise((resolve) => {
+        addEventListener('message', ({ data }) => new TextDecoder().decode(data).includes('"snapshot"') && resolve(0));
+        (window as any).runScript();
+      }),
+  );
+  await input.send('Input.insertText', { text: '日本@ear' });
+  await chat.picker.getByRole('option', { name: 'early.txt', selected: true }).waitFor();
+  await chat.press('Enter');
+  await chat.reply('Done.');
+  expect(await chat.draft()).toBe('Stored draft\none\ntwo 日本[early.txt] end');
+  expect(await chat.log.getByText(/Sent early|Stored draft/).allInnerTexts()).toEqual(['Sent early']);
+  await editor.closeAllEditors();
+});
+
 test('Focus Chat focuses the message box from another view, and Move Chat to Editor in the new tab', async () => {
   const { editor } = suite;
   await editor.command('View: Show Explorer');

@@ -3,6 +3,7 @@ import { decodeHTMLStrict } from 'entities/decode';
 import { html, nothing, type TemplateResult } from 'lit';
 import type { Token, Tokens } from 'marked';
 import { icon } from '../controls';
+import type { IconName } from '../icon-names';
 import './code-block';
 import { checkedLinkTo, linkFiles, linkTo } from './file-links';
 import { alertOf, languageOf, lexPiece, type AlertKind, type ReplyToken } from './lex';
@@ -16,7 +17,7 @@ const MAX_STATIC_TEXT_CHARS = 100_000;
 /** A cell with more text gets a minimum width, so that it does not wrap after each word. */
 const SHORT_CELL_CHARS = 20;
 
-const ALERTS: Record<AlertKind, { title: string; icon: string }> = {
+const ALERTS: Record<AlertKind, { title: string; icon: IconName }> = {
   note: { title: 'Note', icon: 'info' },
   tip: { title: 'Tip', icon: 'light-bulb' },
   important: { title: 'Important', icon: 'report' },

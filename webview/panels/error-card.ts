@@ -3,6 +3,7 @@ import { html, nothing, type TemplateResult } from 'lit';
 import { ref } from 'lit/directives/ref.js';
 import type { ChatFields } from '../../src/core/chat/state';
 import { button, icon, iconButton, link } from '../controls';
+import type { IconName } from '../icon-names';
 import { actionHandler, commandHandler } from './click-handlers';
 import { continueButtons } from './other-agents';
 
@@ -12,7 +13,7 @@ function scrollToEnd(element?: Element): void {
 }
 
 function card(
-  iconName: string,
+  iconName: IconName,
   title: string,
   message: string,
   buttons: TemplateResult[],

@@ -9,13 +9,14 @@ import { icon, iconButton, lineCounts, link } from '../controls';
 import { PageElement } from '../element';
 import { act } from '../host';
 import { highlighted } from '../markdown/highlighter';
+import type { IconName } from '../icon-names';
 import { MAX_INLINE, pathLink } from './content';
 import { colorLines } from './diff-colors';
 
 const SIGNS = { added: '+', removed: '-', same: ' ', gap: '⋯', file: '' };
 /** How many lines stay above a match that Find shows. */
 const CONTEXT_LINES = 20;
-const OPERATION_ICONS: Record<string, string> = {
+const OPERATION_ICONS: Record<string, IconName> = {
   add: 'diff-added',
   delete: 'diff-removed',
   move: 'diff-renamed',

@@ -9,11 +9,12 @@ import { isInProgress } from '../../src/core/chat/work';
 import { pluralize } from '../../src/core/values';
 import { icon, iconButton, lineCounts, spinner } from '../controls';
 import { act } from '../host';
+import type { IconName } from '../icon-names';
 import type { Folds } from './folds';
 import { describeStatus } from './status';
 
 const MAX_LABEL_CHARS = 200;
-const TOOL_ICONS: Record<string, string> = {
+const TOOL_ICONS: Record<string, IconName> = {
   read: 'book',
   edit: 'edit',
   delete: 'trash',
@@ -26,7 +27,7 @@ const TOOL_ICONS: Record<string, string> = {
 };
 
 export interface Header extends Omit<ToolSummary, 'status'> {
-  icon: string;
+  icon: IconName;
   status?: string;
   tooltip?: string;
   /** The row that its Cancel button stops. */
@@ -108,7 +109,7 @@ export function runHeader(run: readonly Row[], folds: Folds): Header {
   return { icon: 'search', label: `Explored ${explored}`, facts: failures > 0 ? [`${failures} failed`] : [] };
 }
 
-export function statusIcon(name: string): TemplateResult {
+export function statusIcon(name: IconName): TemplateResult {
   return name === 'loading' ? spinner() : icon(name);
 }
 

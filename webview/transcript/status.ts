@@ -1,8 +1,10 @@
+import type { IconName } from '../icon-names';
+
 export interface StatusDisplay {
   /** The status if it is a known one, so it is safe in a class name. */
   kind: string;
   /** Takes the place of the row's own icon. */
-  icon?: string;
+  icon?: IconName;
   label: string;
   /** The usual course of things needs no words, except for a screen reader. */
   isUsual?: boolean;

@@ -1,9 +1,10 @@
 import { html, nothing, type TemplateResult } from 'lit';
 import type { PlanRow } from '../../src/core/chat/state';
 import { icon } from '../controls';
+import type { IconName } from '../icon-names';
 import { MAX_INLINE, truncationNote } from './content';
 
-const TODO_ICONS = new Map([
+const TODO_ICONS = new Map<string, IconName>([
   ['completed', 'pass-filled'],
   ['in_progress', 'circle-large-filled'],
   ['cancelled', 'circle-slash'],

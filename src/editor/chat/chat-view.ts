@@ -93,8 +93,9 @@ export class ChatView {
     // The agent starts with the view, so that its skills can be picked before the first message.
     if (chat.state.fields.connection.phase === 'offline') void chat.start();
     if (!this.page.isReady) return;
-    this.feed.start(chat);
+    // These come first, so that a message that was sent while the page loaded has the editor's context.
     for (const message of this.viewState.values()) this.post(message);
+    this.feed.start(chat);
     if (this.pendingFocus) this.focus(this.pendingFocus);
   }
 }

@@ -1,4 +1,4 @@
-// Finds test files. Activation loads this file, so it imports little.
+// Finds test files. Every window loads this file, so it imports little.
 import * as vscode from 'vscode';
 import { findTestedSkills } from '../../host/evals/find-tests';
 
