@@ -1,3 +1,6 @@
+import { spawn } from 'node:child_process';
+import { once } from 'node:events';
+import { createInterface } from 'node:readline';
 import { expect, onTestFinished, test } from 'vitest';
 import { CLAUDE, CODEX } from '../support/catalogs';
 import { skill, text } from '../support/drafts';
@@ -119,4 +122,27 @@ test.each([
   ]);
   expect(await client.exited).toBe(7);
   await expect.poll(() => client.lines.at(-1)).toBe(vendorLine);
+});
+
+test('a client that stops reading holds the agent back, can still reach it, and loses nothing', async () => {
+  // The agent writes 64 MB as fast as it is read, and answers each line on stderr with how much of that has gone.
+  const agent = `
+    let count = 0;
+    const write = () => ++count <= 1000 ? process.stdout.write(String(count).padEnd(65535, '.') + '\\n', write) : process.exit();
+    write();
+    require('readline').createInterface(process.stdin).on('line', () => console.error(count));`;
+  const proxy = spawn(process.execPath, [CLI, 'proxy', '--', process.execPath, '-e', agent.replaceAll('\n', '')]);
+  onTestFinished(() => void proxy.kill());
+  const answers = createInterface(proxy.stderr)[Symbol.asyncIterator]();
+  let written;
+  for (let round = 0; round < 200; round++) {
+    proxy.stdin.write('How far?\n');
+    written = Number((await answers.next()).value);
+  }
+  expect(written).toBeLessThan(30);
+
+  const numbers = [];
+  createInterface(proxy.stdout).on('line', (line) => numbers.push(line.length === 65535 && Number.parseInt(line)));
+  await once(proxy, 'close');
+  expect(numbers).toEqual(Array.from({ length: 1000 }, (_, index) => index + 1));
 });

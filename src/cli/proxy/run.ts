@@ -7,6 +7,7 @@ import { ProcessTree } from '../../acp/process/process-tree';
 import { logError } from '../../core/log';
 import { agentEnvironment } from '../../host/skills/agent-environment';
 import { SkillIndex } from '../../host/skills/skill-index';
+import { BackPressure } from './back-pressure';
 import { Peer } from './peer';
 import { Relay, type Frame } from './relay';
 import { printError } from '../terminal';
@@ -27,15 +28,18 @@ export async function runProxy(command: string, args: string[]): Promise<number>
 
   // Translating a message reads files, so one queue keeps all messages in order.
   const queue = new PQueue({ concurrency: 1 });
-  const pipe = (input: Readable, peer: Peer, handle: (frame: Frame) => Promise<void>): void =>
+  const pipe = (input: Readable, peer: Peer, handle: (frame: Frame) => Promise<void>): BackPressure => {
+    const pressure = new BackPressure(input, [agent.child.stdin, process.stdout]);
     readLines(
       input,
       MAX_MESSAGE_BYTES,
       (line) =>
         void queue
-          .add(async () => {
-            for (const frame of peer.framesOf(line, relay.isTranslating)) await handle(frame);
-          })
+          .add(
+            pressure.hold(async () => {
+              for (const frame of peer.framesOf(line, relay.isTranslating)) await handle(frame);
+            }),
+          )
           .catch(logError(printError, 'Relaying a message')),
       () => {
         printError(`A message is longer than the limit of ${MAX_MESSAGE_BYTES / 2 ** 20} MiB.`);
@@ -43,8 +47,11 @@ export async function runProxy(command: string, args: string[]): Promise<number>
         stop();
       },
     );
+    return pressure;
+  };
   pipe(process.stdin, toClient, (frame) => relay.fromClient(frame));
-  pipe(agent.child.stdout, toAgent, (frame) => relay.fromAgent(frame));
+  const fromAgent = pipe(agent.child.stdout, toAgent, (frame) => relay.fromAgent(frame));
+  agent.child.once('exit', () => fromAgent.release());
   agent.child.stderr.pipe(process.stderr);
   process.stdin.on('end', () => void queue.add(stop));
   // The client has disconnected.
