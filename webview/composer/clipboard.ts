@@ -1,5 +1,6 @@
 import type { EditorProps, EditorView } from 'prosemirror-view';
 import { draftText, textPart, type Draft } from '../../src/core/chat/draft';
+import { isLargePaste, PASTED_TEXT_TYPE } from '../../src/core/chat/pasted-text';
 import { MAX_ATTACHMENT_BYTES } from '../../src/core/chat/view';
 import { act } from '../host';
 import { toDraft } from './document';
@@ -60,7 +61,8 @@ export function insertTransfer(data: DataTransfer, how: 'paste' | 'drop', target
   else if (uris.length > 0) {
     target.attachmentStarted();
     act({ type: 'attachUris', uris });
-  } else if (text) target.insert([textPart(text)]);
+  } else if (isLargePaste(text)) attach(new File([text], 'Pasted text', { type: PASTED_TEXT_TYPE }), target);
+  else if (text) target.insert([textPart(text)]);
 }
 
 export function clipboardHandlers(target: InsertTarget): NonNullable<EditorProps['handleDOMEvents']> {

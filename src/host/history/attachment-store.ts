@@ -2,8 +2,9 @@ import { createHash } from 'node:crypto';
 import { mkdir, readdir, rm, stat, writeFile } from 'node:fs/promises';
 import { dirname, join, sep } from 'node:path';
 import type { Attachment } from '../../core/chat/draft';
+import { countLines, PASTED_TEXT_TYPE } from '../../core/chat/pasted-text';
 import { MAX_ATTACHMENT_BYTES } from '../../core/chat/view';
-import { escapeRegExp } from '../../core/values';
+import { escapeRegExp, pluralize } from '../../core/values';
 import { fileAttachment, MEDIA_TYPES } from '../chat/attachments';
 import { ignoreMissing } from '../fs/missing';
 
@@ -22,11 +23,18 @@ export class AttachmentStore {
     const bytes = Buffer.from(data, 'base64');
     if (bytes.length > MAX_ATTACHMENT_BYTES)
       throw new Error(`${name} is larger than the limit of ${MAX_ATTACHMENT_BYTES / 2 ** 20} MiB.`);
-    const extension =
-      [...MEDIA_TYPES].find(([, type]) => type === mimeType)?.[0] ?? /\.\w{1,10}$/.exec(name)?.[0] ?? '';
+    const isPastedText = mimeType === PASTED_TEXT_TYPE;
+    const extension = isPastedText
+      ? '.txt'
+      : ([...MEDIA_TYPES].find(([, type]) => type === mimeType)?.[0] ?? /\.\w{1,10}$/.exec(name)?.[0] ?? '');
     const path = join(this.folder, chatId, createHash('sha256').update(bytes).digest('hex').slice(0, 32) + extension);
     await mkdir(dirname(path), { recursive: true });
     await writeFile(path, bytes, { mode: 0o600 });
+    if (isPastedText) {
+      const count = countLines(bytes.toString());
+      // With `lines` it is sent as text, as if it had stayed in the message, and never as a link.
+      return { ...fileAttachment(path, `${name} (${pluralize(count, 'line')})`), lines: [1, count] };
+    }
     const attachment = fileAttachment(path, name);
     const isBinary =
       attachment.kind === 'file' && (mimeType === 'application/pdf' || bytes.subarray(0, 8000).includes(0));
