@@ -16,6 +16,8 @@ type Item = PickItem & { entry?: HistoryEntry };
 const RENAME = { iconPath: new vscode.ThemeIcon('edit'), tooltip: 'Rename' };
 const DELETE = { iconPath: new vscode.ThemeIcon('trash'), tooltip: 'Delete' };
 const SEARCH_DEBOUNCE_MS = 150;
+/** A search reads every chat, so its results show while it runs. */
+const SEARCH_UPDATE_MS = 300;
 const MIN_QUERY_CHARS = 2;
 const MAX_SEARCH_RESULTS = 100;
 
@@ -39,7 +41,9 @@ class HistoryPicker {
   private problem?: string;
   private pendingTasks = 0;
   private searchTimer?: NodeJS.Timeout;
-  isClosed = false;
+  private searchController?: AbortController;
+  private isClosed = false;
+  private listing?: Promise<void>;
 
   constructor(
     private readonly host: Pick<Host, 'chats' | 'history'>,
@@ -49,19 +53,29 @@ class HistoryPicker {
     this.picker.placeholder = 'Search chats by title or content';
     this.picker.keepScrollPosition = true;
     this.picker.onDidChangeValue((query) => {
-      clearTimeout(this.searchTimer);
-      this.searchTimer = setTimeout(() => void this.whileBusy(() => this.search(query)), SEARCH_DEBOUNCE_MS);
+      this.stopSearch();
+      const { signal } = (this.searchController = new AbortController());
+      this.searchTimer = setTimeout(() => void this.whileBusy(() => this.search(query, signal)), SEARCH_DEBOUNCE_MS);
     });
+  }
+
+  close(): void {
+    this.isClosed = true;
+    this.stopSearch();
+    this.picker.dispose();
   }
 
   async load(): Promise<void> {
     this.host.chats.flush();
-    await this.whileBusy(async () => {
+    this.listing = this.whileBusy(async () => {
       const chats = await this.host.history.list();
-      this.stored = await Promise.all(
-        chats.map(async (chat) => ({ chat, isInWorkspace: await includesFolder(this.roots, chat.source ?? chat.cwd) })),
-      );
+      const folderOf = ({ source, cwd }: StoredChat): string => source ?? cwd;
+      const folders = [...new Set(chats.map(folderOf))];
+      const included = await Promise.all(folders.map((folder) => includesFolder(this.roots, folder)));
+      const ownFolders = new Set(folders.filter((_, index) => included[index]));
+      this.stored = chats.map((chat) => ({ chat, isInWorkspace: ownFolders.has(folderOf(chat)) }));
     });
+    await this.listing;
     await this.whileBusy(async () => {
       for await (const page of this.current.listSessions(this.roots)) {
         if (this.isClosed) return;
@@ -71,15 +85,27 @@ class HistoryPicker {
     });
   }
 
-  private async search(query: string): Promise<void> {
-    const excerpts = new Map<string, string>();
-    for await (const { chat, excerpt } of query.trim().length < MIN_QUERY_CHARS
-      ? []
-      : this.host.history.search(query)) {
-      if (this.isClosed || this.picker.value !== query) return;
-      if (excerpts.set(chat.path, excerpt).size >= MAX_SEARCH_RESULTS) break;
+  private stopSearch(): void {
+    clearTimeout(this.searchTimer);
+    this.searchController?.abort();
+  }
+
+  private async search(query: string, signal: AbortSignal): Promise<void> {
+    const excerpts = (this.excerpts = new Map<string, string>());
+    if (query.trim().length < MIN_QUERY_CHARS) return;
+    // The search corrects the partial summaries among the listed chats.
+    await this.listing;
+    let shownCount: number | undefined;
+    const timer = setInterval(() => {
+      if (!signal.aborted && excerpts.size !== shownCount) this.show();
+      shownCount = excerpts.size;
+    }, SEARCH_UPDATE_MS);
+    try {
+      for await (const { chat, excerpt } of this.host.history.search(query, signal))
+        if (excerpts.set(chat.path, excerpt).size >= MAX_SEARCH_RESULTS) break;
+    } finally {
+      clearInterval(timer);
     }
-    if (this.picker.value === query) this.excerpts = excerpts;
   }
 
   private async whileBusy(task: () => Promise<void>): Promise<void> {
@@ -98,7 +124,7 @@ class HistoryPicker {
     const [active] = this.picker.activeItems.filter((row) => row !== this.picker.items[0]);
     this.picker.items = this.items().map(toRow);
     const same = active && this.picker.items.find(({ item }) => idOf(item) === idOf(active.item));
-    if (same && !this.picker.value) this.picker.activeItems = [same];
+    if (same && (!this.picker.value || same.item.alwaysShow)) this.picker.activeItems = [same];
   }
 
   private items(): Item[] {
@@ -159,8 +185,7 @@ export function pickFromHistory(
     picker.onDidAccept(() => choose(picker.activeItems[0]?.item, 'open'));
     picker.onDidTriggerItemButton(({ item: row, button }) => choose(row.item, button === RENAME ? 'rename' : 'delete'));
     picker.onDidHide(() => {
-      history.isClosed = true;
-      picker.dispose();
+      history.close();
       resolve(undefined);
     });
     picker.show();

@@ -1,19 +1,20 @@
-// A stored chat is a file of JSON lines: a header, then the patches that the chat went through.
-// Appending is cheap, and a kill in the middle of a write can damage only the last line.
+// A stored chat is a file of JSON lines: a header, then the patches that the chat went through, and among them
+// summaries for History. Appending is cheap, and a kill in the middle of a write can damage only the last line.
 import { ChatState } from '../../core/chat/patches';
 import { initialFields } from '../../core/chat/state';
 import { getPath, isRecord } from '../../core/values';
 import { isValidField, isValidPatch } from './chat-schema';
 
-/** Format 4 added skills from MCP servers, whose chips an earlier version would take for local skills. */
-export const CHAT_FORMAT = 4;
+/** Format 5 added summaries, and rows that keep some of their earlier content. */
+export const CHAT_FORMAT = 5;
+export const SUMMARY_START = '{"summary":';
 /** Format 1 had other names for two fields. */
 const FORMAT_1_NAMES = new Map([
   ['picks', 'configValues'],
   ['news', 'pendingContext'],
 ]);
 
-function parseLine(line: string): unknown {
+export function parseLine(line: string): unknown {
   try {
     return JSON.parse(line);
   } catch {
@@ -49,7 +50,7 @@ export function parseChatFile(id: string, text: string, only?: 'fields'): { stat
   });
   let damaged = Number(!isRecord(stored) || valid.length < entries.length);
   for (const [index, line] of lines.entries()) {
-    if (!line || (only && !line.startsWith('{"op":"set"'))) continue;
+    if (!line || line.startsWith(SUMMARY_START) || (only && !line.startsWith('{"op":"set"'))) continue;
     const patch = migrate(parseLine(line));
     if (isValidPatch(patch)) state.apply(patch);
     else if (index < lines.length - 1) damaged++;

@@ -167,7 +167,7 @@ const patch = z.discriminatedUnion('op', [
       .refine((fields) => Object.entries(fields).every(([key, value]) => isValidField(key, value))),
     unset: z.array(text.refine((key) => isValidField(key, undefined))).optional(),
   }),
-  z.object({ op: z.literal('row'), row }),
+  z.object({ op: z.literal('row'), row, kept: z.int().positive().optional() }),
   z.object({ op: z.literal('append'), id: text, text }),
   z.object({ op: z.literal('remove'), id: text }),
 ]);

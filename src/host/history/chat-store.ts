@@ -1,8 +1,8 @@
 import { copyFile, readdir, readFile, rm, stat } from 'node:fs/promises';
 import { basename, join } from 'node:path';
-import { sessionsOf, type ChatSession } from '../../core/chat/handover';
+import PQueue from 'p-queue';
 import type { ChatState } from '../../core/chat/patches';
-import { chatTitle, oneLine, rowText } from '../../core/chat/text';
+import { oneLine, rowText } from '../../core/chat/text';
 import { addNotice } from '../../core/chat/notices';
 import { logError, type Log } from '../../core/log';
 import { escapeRegExp, errorMessage } from '../../core/values';
@@ -10,23 +10,30 @@ import { ignoreMissing } from '../fs/missing';
 import type { ReviewStore } from '../review/review-store';
 import type { AttachmentStore } from './attachment-store';
 import { parseChatFile } from './chat-file';
+import { cacheSummary, readCachedSummary, readSummary, summaryOf, summaryPath, type ChatSummary } from './chat-summary';
 import type { FileVersion } from './chat-writer';
 
-export interface StoredChat {
-  id: string;
-  path: string;
+const MAX_OPEN_FILES = 16;
+/** Files without a summary are read whole for a listing only if they are this small together. */
+const MAX_UNSUMMARIZED_BYTES = 16 * 1024 * 1024;
+
+interface ChatFile extends FileVersion {
   updatedAt: number;
-  title: string;
-  agentId: string;
-  agentTitle: string;
-  cwd: string;
-  /** For a chat in a worktree, the workspace folder that it was made from. */
-  source?: string;
-  sessions: ChatSession[];
+}
+
+export interface StoredChat extends ChatSummary, ChatFile {
+  id: string;
+  /** Only the ends of a file without a summary were read, so its title or session may be an earlier one. */
+  isPartial?: boolean;
 }
 
 function idOf(path: string): string {
   return basename(path).replace(/\..*/, '');
+}
+
+async function fileAt(path: string): Promise<ChatFile | undefined> {
+  const stats = await stat(path).catch(ignoreMissing);
+  return stats && { path, size: stats.size, updatedAt: stats.mtimeMs };
 }
 
 /** The chats on disk, from every window and workspace. */
@@ -40,16 +47,26 @@ export class ChatStore {
     private readonly log: Log,
   ) {}
 
-  /** Newest first. */
+  /** Newest first. It reads a few kilobytes of each chat, and nothing of one that it has listed before. */
   async list(): Promise<StoredChat[]> {
-    const chats: StoredChat[] = [];
-    for (const { path, updatedAt } of await this.files()) {
-      const known = this.summaries.get(path);
-      const chat = known?.updatedAt === updatedAt ? known : await this.summarize(path, updatedAt);
-      this.summaries.set(path, chat);
-      chats.push(chat);
+    const queue = new PQueue({ concurrency: MAX_OPEN_FILES });
+    const chats = new Map<string, StoredChat | undefined>();
+    // A chat that another window rewrites in the meantime moves to a new file.
+    for (let hasMoved = true; hasMoved;) {
+      const names = new Set(await this.names());
+      const paths = this.pathsOf([...names]).filter((path) => !chats.has(path));
+      await queue.addAll(
+        paths.map(
+          (path) => async () => chats.set(path, await this.summarize(path, names.has(summaryPath(basename(path))))),
+        ),
+      );
+      hasMoved = paths.some((path) => !chats.get(path));
     }
-    return chats;
+    const partial = [...chats.values()].flatMap((chat) => (chat?.isPartial ? chat : []));
+    if (partial.reduce((sum, { size }) => sum + size, 0) <= MAX_UNSUMMARIZED_BYTES)
+      for (const chat of partial) await this.read(chat, 'fields');
+    for (const path of this.summaries.keys()) if (!chats.get(path)) this.summaries.delete(path);
+    return [...chats.values()].filter((chat) => chat !== undefined).sort((a, b) => b.updatedAt - a.updatedAt);
   }
 
   /** The newest file of a chat. */
@@ -69,11 +86,12 @@ export class ChatStore {
     return { state, version: { path, size: bytes.length } };
   }
 
-  /** The chats that hold the text, each with the text around it. */
-  async *search(query: string): AsyncGenerator<{ chat: StoredChat; excerpt: string }> {
+  /** The chats that hold the text, each with the text around it. After an abort, no further chat is read. */
+  async *search(query: string, signal?: AbortSignal): AsyncGenerator<{ chat: StoredChat; excerpt: string }> {
     const pattern = new RegExp(escapeRegExp(query.trim()).replace(/\s+/g, '\\s+'), 'i');
     for (const chat of await this.list()) {
-      const state = (await this.load(chat.path).catch(logError(this.log, `Searching ${chat.path}`)))?.state;
+      if (signal?.aborted) return;
+      const state = await this.read(chat);
       for (const row of state?.rows ?? []) {
         const match = state && pattern.exec(rowText(row, state));
         if (!match) continue;
@@ -89,7 +107,7 @@ export class ChatStore {
     const hasMoved = listedPath !== undefined && !(await stat(listedPath).catch(ignoreMissing));
     const path = hasMoved ? await this.pathOf(id) : listedPath;
     const text = (path && (await readFile(path, 'utf8').catch(ignoreMissing))) ?? '';
-    if (path) await rm(path, { force: true });
+    for (const file of path ? [path, summaryPath(path)] : []) await rm(file, { force: true });
     this.summaries.delete(path ?? '');
     // Another window may have continued the chat in a copy, which has the same id and needs the same files.
     if (await this.pathOf(id)) return;
@@ -121,36 +139,53 @@ export class ChatStore {
     return (await readdir(this.folder).catch(ignoreMissing)) ?? [];
   }
 
-  private async files(prefix = ''): Promise<{ path: string; updatedAt: number }[]> {
-    const names = (await this.names()).filter((name) => name.startsWith(prefix) && name.endsWith('.jsonl'));
-    const files = await Promise.all(
-      names.map(async (name) => {
-        const path = join(this.folder, name);
-        const stats = await stat(path).catch(ignoreMissing);
-        return stats ? [{ path, updatedAt: stats.mtimeMs }] : [];
-      }),
-    );
-    return files.flat().sort((a, b) => b.updatedAt - a.updatedAt);
+  private pathsOf(names: string[], prefix = ''): string[] {
+    return names
+      .filter((name) => name.startsWith(prefix) && name.endsWith('.jsonl'))
+      .map((name) => join(this.folder, name));
   }
 
-  private async summarize(path: string, updatedAt: number): Promise<StoredChat> {
+  private async files(prefix = ''): Promise<ChatFile[]> {
+    const files = await Promise.all(this.pathsOf(await this.names(), prefix).map(fileAt));
+    return files.filter((file) => file !== undefined).sort((a, b) => b.updatedAt - a.updatedAt);
+  }
+
+  /** Undefined if the file is gone. */
+  private async summarize(path: string, hasCachedSummary: boolean): Promise<StoredChat | undefined> {
+    const file = await fileAt(path);
+    if (!file) return undefined;
+    const known = this.summaries.get(path);
+    if (known?.updatedAt === file.updatedAt && known.size === file.size) return known;
     const id = idOf(path);
     try {
-      const { fields } = parseChatFile(id, await readFile(path, 'utf8'), 'fields').state;
-      const { agentId, agentTitle, cwd, worktree } = fields;
-      return {
-        id,
-        path,
-        updatedAt,
-        title: chatTitle(fields),
-        agentId,
-        agentTitle,
-        cwd,
-        source: worktree?.source,
-        sessions: sessionsOf(fields),
-      };
+      const cached = hasCachedSummary ? await readCachedSummary(path, file.size) : undefined;
+      const read = cached
+        ? { summary: cached, isPartial: false }
+        : await readSummary(path, file.size).catch(ignoreMissing);
+      if (!read) return undefined;
+      const chat = { id, ...file, ...read.summary, isPartial: read.isPartial };
+      this.summaries.set(path, chat);
+      return chat;
     } catch (error) {
-      return { id, path, updatedAt, title: errorMessage(error), agentId: '', agentTitle: '', cwd: '', sessions: [] };
+      return { id, ...file, title: errorMessage(error), agentId: '', agentTitle: '', cwd: '', sessions: [] };
+    }
+  }
+
+  /** Reads a listed chat whole. If its summary was partial, that is corrected in place, and kept for later listings. */
+  private async read(chat: StoredChat, only?: 'fields'): Promise<ChatState | undefined> {
+    const { id, path } = chat;
+    try {
+      const bytes = await readFile(path);
+      const { state } = parseChatFile(id, bytes.toString('utf8'), only);
+      if (chat.isPartial) {
+        const summary = summaryOf(state.fields);
+        Object.assign(chat, summary, { isPartial: false });
+        await cacheSummary(path, bytes.length, summary).catch(logError(this.log, `Keeping the summary of ${path}`));
+      }
+      return state;
+    } catch (error) {
+      logError(this.log, `Reading ${path}`)(error);
+      return undefined;
     }
   }
 }

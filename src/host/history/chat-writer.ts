@@ -3,13 +3,18 @@ import { closeSync, constants, mkdirSync, openSync, rmSync, statSync, writeFileS
 import { join } from 'node:path';
 import { PatchBatch } from '../../core/chat/patch-batch';
 import { set, type Patch, type ReadonlyChatState } from '../../core/chat/patches';
+import type { ToolContent } from '../../core/chat/state';
+import { RowDeltas } from '../chat/row-deltas';
 import { ignoreMissing } from '../fs/missing';
 import { writeAtomicallySync } from '../fs/write-atomically';
 import { CHAT_FORMAT } from './chat-file';
 import { savedFieldsOf } from './chat-schema';
+import { summaryLine, summaryPath, TAIL_BYTES } from './chat-summary';
 
 const WRITE_DELAY_MS = 200;
-/** A file is rewritten once its appended patches are this much larger than its first content. */
+/** After a failure the whole chat must be written, so each attempt waits twice as long as the last. */
+const RETRY_DELAY_MS = { first: 1000, max: 60_000 };
+/** A file is rewritten once it is this much larger than twice the chat. */
 const MAX_EXCESS_SIZE = 1024 * 1024;
 /** Opening a chat changes these. That must not make it the newest, nor take its file from another window. */
 const BOOKKEEPING_FIELDS = new Set(['epoch', 'usage', 'sessionId', 'additionalRoots']);
@@ -17,6 +22,16 @@ const BOOKKEEPING_FIELDS = new Set(['epoch', 'usage', 'sessionId', 'additionalRo
 export interface FileVersion {
   path: string;
   size: number;
+}
+
+interface OwnFile {
+  path: string;
+  /** In characters. */
+  size: number;
+  headerSize: number;
+  /** The last summary in the file, and the bytes from its start to the end of the file. */
+  summary: string;
+  tailBytes: number;
 }
 
 /**
@@ -29,9 +44,11 @@ export class ChatWriter {
   private readonly rowSizes = new Map<string, number>();
   private readonly pending = new PatchBatch();
   private timer?: NodeJS.Timeout;
-  private own?: { path: string; snapshotSize: number; appended: number };
-  private mustRewrite = true;
-  private isFailing = false;
+  private readonly itemSizes = new WeakMap<ToolContent, number>();
+  private deltas = new RowDeltas();
+  private own?: OwnFile;
+  /** Set while writing fails. */
+  private retry?: { timer: NodeJS.Timeout; delayMs: number };
   private isClosed = false;
 
   constructor(
@@ -56,22 +73,22 @@ export class ChatWriter {
     this.pending.add(saved ? set(saved) : patch);
     if (!(this.loaded && keys?.every((key) => BOOKKEEPING_FIELDS.has(key)))) this.schedule();
     // A message that has left the composer must survive a kill.
-    if (saved?.outgoing ?? saved?.queue) queueMicrotask(() => this.flush());
+    if (saved?.outgoing ?? (!this.retry && saved?.queue)) queueMicrotask(() => this.flush());
   }
 
   flush(): void {
-    if (this.isClosed || (!this.timer && !this.isFailing)) return;
-    clearTimeout(this.timer);
-    this.timer = undefined;
-    const patches = this.pending.take();
+    const { retry } = this;
+    if (this.isClosed || (!this.timer && !retry)) return;
+    clearTimeout(retry?.timer);
     try {
+      const text = this.takePending();
       if (!this.isWorthKeeping()) this.removeFiles();
-      else if (this.mustRewrite || !this.append(patches)) this.rewrite();
-      this.isFailing = false;
+      else if (retry || !this.append(text)) this.rewrite();
+      this.retry = undefined;
     } catch (error) {
-      this.mustRewrite = true;
-      if (!this.isFailing) this.onError(error);
-      this.isFailing = true;
+      const delayMs = retry ? Math.min(2 * retry.delayMs, RETRY_DELAY_MS.max) : RETRY_DELAY_MS.first;
+      this.retry = { timer: setTimeout(() => this.flush(), delayMs).unref(), delayMs };
+      if (!retry) this.onError(error);
     }
   }
 
@@ -81,25 +98,44 @@ export class ChatWriter {
     this.isClosed = true;
   }
 
+  /** Until the next attempt, patches are only counted, so that the limit on a chat's size still holds. */
   private schedule(): void {
-    this.timer ??= setTimeout(() => this.flush(), WRITE_DELAY_MS);
+    this.timer ??= setTimeout(() => (this.retry ? this.takePending() : this.flush()), WRITE_DELAY_MS);
+  }
+
+  private takePending(): string {
+    clearTimeout(this.timer);
+    this.timer = undefined;
+    return this.pending
+      .take()
+      .map((patch) => this.serialize(patch))
+      .join('');
   }
 
   /** Also keeps `contentSize` up to date, since this is where each patch's size is known. */
   private serialize(patch: Patch): string {
-    const line = `${JSON.stringify(patch)}\n`;
+    const short = this.deltas.shorten(patch);
+    const line = `${JSON.stringify(short)}\n`;
     if (patch.op === 'set') return line;
     const id = patch.op === 'row' ? patch.row.id : patch.id;
     const before = this.rowSizes.get(id) ?? 0;
-    const after = patch.op === 'row' ? line.length : patch.op === 'append' ? before + patch.text.length : 0;
+    let after = patch.op === 'row' ? line.length : patch.op === 'append' ? before + patch.text.length : 0;
+    if (short.op === 'row' && patch.op === 'row' && 'content' in patch.row)
+      for (const item of patch.row.content.slice(0, short.kept ?? 0)) after += this.sizeOf(item);
     this.rowSizes.set(id, after);
     this.contentSize += after - before;
     return line;
   }
 
-  private append(patches: Patch[]): boolean {
+  private sizeOf(item: ToolContent): number {
+    const size = this.itemSizes.get(item) ?? JSON.stringify(item).length;
+    this.itemSizes.set(item, size);
+    return size;
+  }
+
+  private append(patches: string): boolean {
     const { own } = this;
-    if (!own || own.appended > own.snapshotSize + MAX_EXCESS_SIZE) return false;
+    if (!own || own.size > 2 * (own.headerSize + this.contentSize) + MAX_EXCESS_SIZE) return false;
     let file: number;
     try {
       file = openSync(own.path, constants.O_WRONLY | constants.O_APPEND);
@@ -108,9 +144,14 @@ export class ChatWriter {
       return ignoreMissing(error) ?? false;
     }
     try {
-      const text = patches.map((patch) => this.serialize(patch)).join('');
+      const summary = summaryLine(this.chat.fields);
+      const tailBytes = own.tailBytes + Buffer.byteLength(patches);
+      const needsSummary = summary !== own.summary || tailBytes >= TAIL_BYTES;
+      const text = needsSummary ? patches + summary : patches;
       writeFileSync(file, text);
-      own.appended += text.length;
+      own.size += text.length;
+      own.summary = summary;
+      own.tailBytes = needsSummary ? Buffer.byteLength(summary) : tailBytes;
       return true;
     } finally {
       closeSync(file);
@@ -120,14 +161,15 @@ export class ChatWriter {
   private rewrite(): void {
     this.rowSizes.clear();
     this.contentSize = 0;
+    this.deltas = new RowDeltas();
+    const summary = summaryLine(this.chat.fields);
     const header = JSON.stringify({ format: CHAT_FORMAT, fields: savedFieldsOf(this.chat.fields) });
-    const text = `${header}\n${this.chat.rows.map((row) => this.serialize({ op: 'row', row })).join('')}`;
+    const text = `${header}\n${this.chat.rows.map((row) => this.serialize({ op: 'row', row })).join('')}${summary}`;
     const path = join(this.folder, `${this.chat.fields.id}.${randomUUID().slice(0, 8)}.jsonl`);
     mkdirSync(this.folder, { recursive: true });
     writeAtomicallySync(path, text);
     this.removeFiles();
-    this.own = { path, snapshotSize: text.length, appended: 0 };
-    this.mustRewrite = false;
+    this.own = { path, size: text.length, headerSize: header.length, summary, tailBytes: Buffer.byteLength(summary) };
   }
 
   private removeFiles(): void {
@@ -135,7 +177,7 @@ export class ChatWriter {
     if (own) rmSync(own.path, { force: true });
     // If it has grown since we read it, another window has added to it, and that must be kept.
     if (loaded && statSync(loaded.path, { throwIfNoEntry: false })?.size === loaded.size)
-      rmSync(loaded.path, { force: true });
+      for (const path of [loaded.path, summaryPath(loaded.path)]) rmSync(path, { force: true });
     this.own = this.loaded = undefined;
   }
 }
