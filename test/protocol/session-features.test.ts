@@ -122,6 +122,52 @@ test('v1 modes are a config option', async () => {
   ]);
 });
 
+const v1Models = (currentModelId, ...ids) => ({
+  currentModelId,
+  availableModels: ids.map((modelId) => ({ modelId, name: modelId.toUpperCase() })),
+});
+const v1Select = (id, category, currentValue, ...values) => ({
+  type: 'select',
+  id,
+  name: id,
+  category,
+  currentValue,
+  options: values.map((value) => ({ value, name: value })),
+});
+
+test('v1 models are a config option, which keeps an unlisted current model and is set again in a new chat', async () => {
+  const models = v1Models('custom', 'small', 'large');
+  const { host, agent, chat } = await chatWith({
+    version: 1,
+    setup: { models: { ...models, availableModels: [...models.availableModels, { name: 'No id' }, null] } },
+    handlers: { 'session/set_model': () => ({}) },
+  });
+  await chat.setConfigValue(chat.state.fields.options[0].id, 'large');
+  const choices = [{ name: 'custom' }, { name: 'SMALL' }, { name: 'LARGE' }];
+  for (const { state } of [chat, await host.newChat()])
+    expect(state.fields.options).toMatchObject([{ category: 'model', value: 'large', choices }]);
+  expect(agent.calls('session/set_model')).toMatchObject([{ modelId: 'large' }, { modelId: 'large' }]);
+});
+
+test('v1 modes and models that repeat a config option get no picker of their own', async () => {
+  const modes = { currentModeId: 'low', availableModes: ['low', 'high'].map((id) => ({ id, name: id })) };
+  const withLevels = (...levels) => [
+    v1Select('model', 'model', 'small', 'small', 'large'),
+    v1Select('thinking', 'thought_level', levels[0], ...levels),
+  ];
+  const { agent, chat } = await chatWith({
+    version: 1,
+    setup: { modes, models: v1Models('small', 'small', 'large'), configOptions: withLevels('low', 'high') },
+    handlers: { 'session/set_config_option': () => ({ configOptions: withLevels('off') }) },
+  });
+  const values = () => chat.state.fields.options.map(({ id, value }) => `${id}: ${value}`);
+  agent.sessions[0].update({ sessionUpdate: 'current_mode_update', currentModeId: 'high' });
+  await expect.poll(values).toEqual(['model: small', 'thinking: high']);
+  // Another model has other levels, and the list of modes is never sent again.
+  await chat.setConfigValue('model', 'large');
+  expect(values()).toEqual(['model: small', 'thinking: off']);
+});
+
 test('v1 chunks without ids form one message until something comes between', async () => {
   const onPrompt = (session) => {
     for (const words of ['a', 'b']) session.say(words, null);

@@ -43,6 +43,10 @@ export class WireCheck {
     } else if (method === '_session/steering') {
       // The extension takes what a prompt does.
       this.problems.push(...violations(this.version, 'session/prompt', 'params', params));
+    } else if (method === 'session/set_model') {
+      // The schema has dropped this method, which had the shape of `session/set_mode`.
+      const asMode = { sessionId: params.sessionId, modeId: params.modelId };
+      this.problems.push(...violations(this.version, 'session/set_mode', 'params', asMode));
     } else if (method) {
       this.problems.push(...violations(this.version, method, 'params', params));
     } else {

@@ -16,7 +16,8 @@ import type {
 } from '../agent';
 import { SessionRouter, type SessionOpener } from '../session-router';
 import { serveFilesAndTerminals } from './files-and-terminals';
-import { convertPermission, MODE_OPTION, SessionConverter } from './to-v2';
+import { MODE_OPTION, MODEL_OPTION } from './session-options';
+import { convertPermission, SessionConverter } from './to-v2';
 import { ServedServers, type DeclaredServer } from '../mcp-servers';
 import type { OpenStream } from '../negotiate';
 import { signInMethods } from '../sign-in-methods';
@@ -130,7 +131,7 @@ class V1Agent implements Agent {
       open: async () => {
         const response = await this.requestSession(request, loads);
         const { sessionId } = response;
-        return { sessionId, updates: () => [this.session(sessionId).converter.configure(response)] };
+        return { sessionId, updates: () => [this.session(sessionId).converter.options.configure(response)] };
       },
       close: (sessionId) => this.close(sessionId),
     };
@@ -200,14 +201,18 @@ class V1Agent implements Agent {
   }
 
   async setOption(sessionId: string, configId: string, value: string | boolean): Promise<void> {
-    const { converter } = this.session(sessionId);
+    const { options } = this.session(sessionId).converter;
     if (configId === MODE_OPTION) {
       await this.agent.request('session/set_mode', { sessionId, modeId: String(value) });
-      return this.router.update(sessionId, converter.selectMode(String(value)));
+      return this.router.update(sessionId, options.selectMode(String(value)));
+    }
+    if (configId === MODEL_OPTION) {
+      await this.agent.request('session/set_model', { sessionId, modelId: String(value) });
+      return this.router.update(sessionId, options.selectModel(String(value)));
     }
     const choice = typeof value === 'boolean' ? { type: 'boolean' as const, value } : { value };
     const response = await this.agent.request('session/set_config_option', { sessionId, configId, ...choice });
-    this.router.update(sessionId, converter.configure(response));
+    this.router.update(sessionId, options.configure(response));
   }
 
   list(request: { cwd?: string; cursor?: string }): Promise<SessionPage> {

@@ -5,9 +5,7 @@ import { patchBetween } from '../../core/chat/diff-sides';
 import type { acp } from '../../core/protocol';
 import { DIFF_TEXTS_KEY, type Update } from '../../core/chat/update';
 import { getPath, getString } from '../../core/values';
-
-/** The config option that represents v1's separate list of modes. */
-export const MODE_OPTION = 'skillet/mode';
+import { SessionOptions } from './session-options';
 
 function convertToolContent(content: v1.ToolCallContent): acp.ToolCallContent {
   if (content.type !== 'diff') return content;
@@ -61,20 +59,13 @@ export function convertPermission({
   return { sessionId, title: '', subject: { type: 'tool_call', toolCall: convertToolCall(toolCall) }, options };
 }
 
-function convertOption(option: v1.SessionConfigOption): acp.SessionConfigOption {
-  if (option.type === 'boolean') return { ...option, configId: option.id };
-  const options = option.options.map((item) => ('group' in item ? { ...item, groupId: item.group } : item));
-  return { ...option, configId: option.id, options: options as acp.SessionConfigSelectOptions };
-}
-
 /** Converts the updates of one v1 session, and keeps the state that this needs. */
 export class SessionConverter {
   /** v1 chunks may have no id. Consecutive chunks of one kind then form one message. */
   private currentMessage?: { kind: string; id: string };
   /** v1's plan has no id. Each turn gets its own, so that the plan appears in the turn it belongs to. */
   private planId = randomUUID();
-  private modes?: v1.SessionModeState;
-  private options: v1.SessionConfigOption[] = [];
+  readonly options = new SessionOptions();
 
   startTurn(): void {
     this.endMessage();
@@ -83,33 +74,6 @@ export class SessionConverter {
 
   endMessage(): void {
     this.currentMessage = undefined;
-  }
-
-  /** Stores new modes or options, and returns an update that lists them all. */
-  configure({ modes, configOptions }: Pick<v1.NewSessionResponse, 'modes' | 'configOptions'>): Update {
-    this.modes = modes ?? this.modes;
-    this.options = configOptions ?? this.options;
-    const converted = this.options.map(convertOption);
-    if (this.modes?.availableModes.length && !converted.some(({ category }) => category === 'mode')) {
-      const options = this.modes.availableModes.map(({ id, name, description }) => ({ value: id, name, description }));
-      const currentValue = this.modes.currentModeId;
-      converted.unshift({
-        type: 'select',
-        configId: MODE_OPTION,
-        name: 'Mode',
-        category: 'mode',
-        currentValue,
-        options,
-      });
-    }
-    return { sessionUpdate: 'config_option_update', configOptions: converted };
-  }
-
-  selectMode(currentModeId: string): Update {
-    const configOptions = this.options.map((option) =>
-      option.category === 'mode' && option.type === 'select' ? { ...option, currentValue: currentModeId } : option,
-    );
-    return this.configure({ modes: this.modes && { ...this.modes, currentModeId }, configOptions });
   }
 
   convert(update: v1.SessionUpdate): Update[] {
@@ -145,9 +109,9 @@ export class SessionConverter {
         return [{ ...update, availableCommands }];
       }
       case 'current_mode_update':
-        return [this.selectMode(update.currentModeId)];
+        return [this.options.selectMode(update.currentModeId)];
       case 'config_option_update':
-        return [this.configure(update)];
+        return [this.options.configure(update)];
       case 'usage_update':
         // In v1, `null` means that there is no cost to report. In v2 it would clear the cost.
         return [{ ...update, cost: update.cost ?? undefined }];
