@@ -1,7 +1,7 @@
 import { existsSync, readFileSync, symlinkSync } from 'node:fs';
 import { join } from 'node:path';
 import { describe, expect, test } from 'vitest';
-import { IS_WINDOWS, isAlive, write } from '../support/files';
+import { IS_WINDOWS, isAlive, tempFolder, write } from '../support/files';
 import { chatWith, lines, nextRequest } from '../support/host';
 
 async function v1Chat(options = {}, settings = {}) {
@@ -77,6 +77,14 @@ describe.skipIf(IS_WINDOWS)('terminal/*', () => {
     });
     expect([output, exitStatus.exitCode, lines(chat)]).toEqual(['a\nb\n', 0, ['terminal: a\nb\n']]);
     expect(await host.audit()).toMatchObject([{ event: 'command', command: 'echo a && echo $B', by: 'editor' }]);
+  });
+
+  test('a shell line runs in bash, which reads no rc file', async () => {
+    const home = tempFolder();
+    write(home, '.bashrc', 'echo FROM_RC');
+    const env = Object.entries({ HOME: home, SHLVL: '0' }).map(([name, value]) => ({ name, value }));
+    const command = `source ${write(home, 'env.sh', 'A=1')} && [[ $A == 1 ]] && echo yes`;
+    expect((await run({ command, env })).output).toBe('yes\n');
   });
 
   test('arguments stay literal, and a missing program settles', async () => {

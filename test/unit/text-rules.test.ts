@@ -1,5 +1,4 @@
 import { describe, expect, test } from 'vitest';
-import { candidateFiles } from '../../src/acp/process/find-command';
 import { parseBatch, parseMessage } from '../../src/acp/transport/lines';
 import { ProtocolLog, secretsIn } from '../../src/acp/transport/protocol-log';
 import { mergeTexts } from '../../src/core/line-edits';
@@ -46,13 +45,6 @@ describe('paths', () => {
       await includesFolder(['/p'], '/P'),
       await includesFolder(['/p'], '/p/q'),
     ]).toEqual([true, false, false]);
-  });
-
-  test('Windows finds agent.cmd on Path, and never in the workspace', () => {
-    expect(candidateFiles('agent', '/ws', { Path: '/tools:.::bin', PATHEXT: '.EXE;.CMD' }, 'win32')).toEqual([
-      '/tools/agent.exe',
-      '/tools/agent.cmd',
-    ]);
   });
 });
 

@@ -1,11 +1,14 @@
-import { execFile, spawn as spawnPlain, type ChildProcessWithoutNullStreams } from 'node:child_process';
+import { execFile, type ChildProcessWithoutNullStreams } from 'node:child_process';
 import { readdir, readFile } from 'node:fs/promises';
 import { setTimeout as delay } from 'node:timers/promises';
 import { promisify } from 'node:util';
 import spawn from 'cross-spawn';
 import { logError, type Log } from '../../core/log';
-import { getPath, groupBy } from '../../core/values';
-import type { Environment } from './find-command';
+import { groupBy } from '../../core/values';
+import { withUniqueNames, type Environment } from './environment';
+import { sendSignal } from './send-signal';
+import { Watchdog } from './watchdog';
+import { descendantsIn, killTree, listProcesses } from './windows-processes';
 
 /** In total, well under the five seconds that the editor gives an extension to shut down. */
 const EXIT_TIMEOUT_MS = { endOfInput: 500, terminate: 1000 };
@@ -32,20 +35,13 @@ async function processTable(): Promise<number[][]> {
 }
 
 async function descendantsOf(root: number, log: Log): Promise<number[]> {
-  const table = await processTable().catch(logError(log, 'Listing child processes'));
+  const onError = logError(log, 'Listing child processes');
+  if (isWindows) return descendantsIn((await listProcesses().catch(onError)) ?? [], root);
+  const table = await processTable().catch(onError);
   const children = groupBy(table ?? [], ([, parent]) => String(parent));
   const found = [root];
   for (const pid of found) found.push(...(children.get(String(pid)) ?? []).flatMap(([child]) => child ?? []));
   return found.slice(1);
-}
-
-function sendSignal(pid: number, name: NodeJS.Signals, log: Log): void {
-  try {
-    process.kill(pid, name);
-  } catch (error) {
-    const hasExited = getPath(error, 'code') === 'ESRCH';
-    if (!hasExited) logError(log, `Sending ${name} to process ${pid}`)(error);
-  }
 }
 
 /** Each process with a text that holds its environment. */
@@ -63,17 +59,6 @@ export async function killMarked(name: string, value: string, log: Log): Promise
     if (text.includes(`${name}=${value}`)) sendSignal(pid, 'SIGKILL', log);
 }
 
-/** Kills the process group if Skillet itself is killed: the pipe closes, and `read` returns. Windows needs no help. */
-function startWatchdog(group: number, log: Log): () => void {
-  const script = 'read _; sleep 1; kill -TERM "-$0"; sleep 1; kill -KILL "-$0"';
-  const watchdog = spawnPlain('/bin/sh', ['-c', script, String(group)], {
-    detached: true,
-    stdio: ['pipe', 'ignore', 'ignore'],
-  });
-  watchdog.on('error', logError(log, 'Starting the process watchdog'));
-  return () => watchdog.kill('SIGKILL');
-}
-
 export interface Exit {
   code?: number;
   signal?: string;
@@ -86,7 +71,7 @@ export class ProcessTree {
   readonly child: ChildProcessWithoutNullStreams;
   /** Settles once the process has exited and its output has been read. */
   readonly exited: Promise<Exit>;
-  private readonly stopWatchdog?: () => void;
+  private readonly watchdog: Watchdog;
   private stopping?: Promise<void>;
 
   constructor(
@@ -95,17 +80,27 @@ export class ProcessTree {
     options: { cwd: string; env: Environment; shell?: boolean },
     private readonly log: Log,
   ) {
-    this.child = spawn(file, args, {
-      ...options,
-      detached: !isWindows,
-      windowsHide: true,
-    }) as ChildProcessWithoutNullStreams;
+    this.watchdog = new Watchdog(log);
+    try {
+      this.child = spawn(file, args, {
+        ...options,
+        env: isWindows ? withUniqueNames(options.env) : options.env,
+        detached: !isWindows,
+        windowsHide: true,
+      }) as ChildProcessWithoutNullStreams;
+    } catch (error) {
+      this.watchdog.stop();
+      throw error;
+    }
+    if (this.child.pid) this.watchdog.watch(this.child.pid);
+    else this.watchdog.stop();
     // A write fails only if the process has exited or closed its input, and `exited` reports the outcome.
     this.child.stdin.on('error', () => undefined);
-    if (this.child.pid && !isWindows) this.stopWatchdog = startWatchdog(this.child.pid, log);
     this.exited = new Promise((resolve) => {
       this.child.on('error', (error) => resolve({ error }));
       this.child.on('exit', (code, name) => {
+        // Windows may now give its id to any other process.
+        if (isWindows) this.watchdog.stop();
         const finish = (): void => resolve({ code: code ?? undefined, signal: name ?? undefined });
         this.child.on('close', finish);
         setTimeout(finish, OUTPUT_CLOSE_TIMEOUT_MS);
@@ -118,27 +113,46 @@ export class ProcessTree {
     return (this.stopping ??= this.terminate());
   }
 
+  private get isRunning(): boolean {
+    return this.child.exitCode === null && this.child.signalCode === null;
+  }
+
   private async terminate(): Promise<void> {
-    const { pid, exitCode, signalCode } = this.child;
+    const { pid } = this.child;
     if (!pid) return;
-    const isRunning = exitCode === null && signalCode === null;
-    const descendants = isRunning && !isWindows ? await descendantsOf(pid, this.log) : [];
-    if (isWindows) {
-      // `taskkill` can find the tree only while the parent is running.
-      if (isRunning)
-        await promisify(execFile)('taskkill', ['/pid', String(pid), '/T', '/F']).catch(
-          logError(this.log, `Stopping process ${pid}`),
-        );
-      return;
-    }
-    if (this.child.stdin.writable) {
-      this.child.stdin.end();
-      await Promise.race([this.exited, delay(EXIT_TIMEOUT_MS.endOfInput)]);
-    }
+    await (isWindows ? this.terminateOnWindows(pid) : this.terminateGroup(pid));
+    this.watchdog.stop();
+    await this.exited;
+  }
+
+  private async terminateGroup(pid: number): Promise<void> {
+    const descendants = this.isRunning ? await descendantsOf(pid, this.log) : [];
+    if (this.child.stdin.writable) await this.endInput(EXIT_TIMEOUT_MS.endOfInput);
     for (const target of [-pid, ...descendants]) sendSignal(target, 'SIGTERM', this.log);
     await Promise.race([this.exited, delay(EXIT_TIMEOUT_MS.terminate)]);
     for (const target of [-pid, ...descendants]) sendSignal(target, 'SIGKILL', this.log);
-    this.stopWatchdog?.();
-    await this.exited;
+  }
+
+  /** The end of its input is the only warning that a process can get, so it has the time for a signal as well. */
+  private async terminateOnWindows(pid: number): Promise<void> {
+    if (!this.isRunning) return;
+    const descendants: number[] = [];
+    if (this.child.stdin.writable) {
+      // Once it has exited, nothing leads to what it left running.
+      descendants.push(...(await descendantsOf(pid, this.log)));
+      await this.endInput(EXIT_TIMEOUT_MS.endOfInput + EXIT_TIMEOUT_MS.terminate);
+    }
+    if (this.isRunning)
+      await killTree(pid).catch(async (error: unknown) => {
+        logError(this.log, `Stopping process ${pid}`)(error);
+        descendants.push(...(await descendantsOf(pid, this.log)));
+        this.child.kill();
+      });
+    for (const target of new Set(descendants)) sendSignal(target, 'SIGKILL', this.log);
+  }
+
+  private async endInput(timeoutMs: number): Promise<void> {
+    this.child.stdin.end();
+    await Promise.race([this.exited, delay(timeoutMs)]);
   }
 }

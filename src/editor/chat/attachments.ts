@@ -6,6 +6,7 @@ import { pathAttachment } from '../../host/chat/attachments';
 import type { Chat } from '../../host/chat/chat';
 import { REVIEW_SCHEME } from '../names';
 import { copiedText } from '../ports/copied-text';
+import { isRemoteWindow } from '../ports/remote-window';
 import type { Views } from './views';
 
 /** These show a file as it was, under the file's own path. */
@@ -39,6 +40,12 @@ export function sourceOf(uri: vscode.Uri): Pick<Attachment, 'label' | 'path' | '
   const kind = VERSION_SCHEMES.has(uri.scheme) ? 'earlier-version' : uri.scheme;
   const label = kind === 'untitled' ? name : `${name} (${kind.replace('-', ' ')})`;
   return { label, uri: `skillet:${kind}/${encodeURI(uri.path.replace(/^\//, ''))}` };
+}
+
+/** In a remote window on the desktop, a dropped `file` is on the user's own machine, which has another scheme here. */
+export function droppedUri(text: string): vscode.Uri {
+  const uri = vscode.Uri.parse(text);
+  return uri.scheme === 'file' && isRemoteWindow() ? uri.with({ scheme: 'vscode-local' }) : uri;
 }
 
 /** In a remote window, the workbench gives local files the `vscode-remote` scheme. */

@@ -7,7 +7,7 @@ import { isMcpChip } from '../../core/skills/mcp-skill';
 import type { Chat } from '../../host/chat/chat';
 import type { Chats } from '../../host/chat/chats';
 import type { AttachmentStore } from '../../host/history/attachment-store';
-import { insertChips, uriAttachments } from './attachments';
+import { droppedUri, insertChips, uriAttachments } from './attachments';
 import type { ChatCommands } from './chat-commands';
 import type { ChatView } from './chat-view';
 import { isUnread, type ContextSources } from './context-sources';
@@ -166,7 +166,7 @@ export class ChatActions {
           this.parts.attachments.add(chat.id, action.name, action.mimeType, action.data).then((chip) => [chip]),
         );
       case 'attachUris':
-        return attach(chat, view, uriAttachments(action.uris.map((uri) => vscode.Uri.parse(uri))));
+        return attach(chat, view, uriAttachments(action.uris.map(droppedUri)));
       case 'attachFiles': {
         const options = { canSelectMany: true, openLabel: 'Attach', defaultUri: vscode.Uri.file(state.fields.cwd) };
         const uris = await views.keepingFocus(async () => vscode.window.showOpenDialog(options));

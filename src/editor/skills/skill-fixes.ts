@@ -1,5 +1,5 @@
 import { existsSync } from 'node:fs';
-import { readFile, rename, writeFile } from 'node:fs/promises';
+import { readFile, writeFile } from 'node:fs/promises';
 import { dirname, join } from 'node:path';
 import type { Distrust } from '../../core/agents/discovery';
 import { splitLines } from '../../core/line-edits';
@@ -7,6 +7,7 @@ import { baseName, shortPath, type PathContext } from '../../core/paths';
 import type { Fix } from '../../core/skills/fixes';
 import { pluralize } from '../../core/values';
 import type { Chat } from '../../host/chat/chat';
+import { renameWithRetry } from '../../host/fs/write-atomically';
 import type { Host } from '../../host/host';
 import { agentTitle } from '../../host/settings/settings';
 import { applySetting } from '../../host/skills/apply-setting';
@@ -94,11 +95,11 @@ export class SkillFixes {
       case 'edit':
         return openLocalFile(path, { line: fix.line });
       case 'renameFile':
-        return rename(path, join(dirname(path), 'SKILL.md'));
+        return renameWithRetry(path, join(dirname(path), 'SKILL.md'));
       case 'renameFolder': {
         const target = join(dirname(path), '..', fix.name);
         if (existsSync(target)) throw new Error(`${target} already exists.`);
-        return rename(dirname(path), target);
+        return renameWithRetry(dirname(path), target);
       }
       case 'removeBom': {
         const bytes = await readFile(path);

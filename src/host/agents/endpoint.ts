@@ -1,4 +1,5 @@
 // Turns an agent's settings into a transport.
+import { withoutEditorVariables } from '../../acp/process/environment';
 import { secretsIn, type ProtocolLog } from '../../acp/transport/protocol-log';
 import { isUnencrypted, urlWithoutCredentials, type RemoteEndpoint } from '../../acp/transport/url';
 import { stdioTransport, type Launch } from '../../acp/transport/stdio';
@@ -7,9 +8,8 @@ import type { EditorPort } from '../editor-port';
 import type { AgentSettings, Program } from '../settings/settings';
 import { resolveReferences, type ReferenceResolver } from '../settings/variables';
 
-/** Omits `ELECTRON_RUN_AS_NODE`, which would make any Electron app that an agent starts run as plain Node. */
 export function inheritedEnvironment(): NodeJS.ProcessEnv {
-  return Object.fromEntries(Object.entries(process.env).filter(([name]) => name !== 'ELECTRON_RUN_AS_NODE'));
+  return withoutEditorVariables(process.env);
 }
 
 /** Looks up `${secret:NAME}`, and passes each value to `mask` before it is used. */

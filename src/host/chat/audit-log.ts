@@ -1,7 +1,8 @@
-import { appendFileSync, mkdirSync, renameSync, statSync } from 'node:fs';
+import { appendFileSync, mkdirSync, statSync } from 'node:fs';
 import { dirname } from 'node:path';
 import type { Log } from '../../core/log';
 import { errorMessage } from '../../core/values';
+import { renameWithRetrySync } from '../fs/write-atomically';
 
 const FORMAT = 1;
 const MAX_FILE_BYTES = 5 * 1024 * 1024;
@@ -22,7 +23,7 @@ export class AuditLog {
     try {
       mkdirSync(dirname(this.path), { recursive: true });
       if ((statSync(this.path, { throwIfNoEntry: false })?.size ?? 0) > MAX_FILE_BYTES)
-        renameSync(this.path, `${this.path}.old`);
+        renameWithRetrySync(this.path, `${this.path}.old`);
       const entry = {
         time: new Date().toISOString(),
         agent: source.agent,

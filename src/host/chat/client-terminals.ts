@@ -9,6 +9,7 @@ import {
   type TerminalOutput,
 } from '../../acp/agent';
 import { ProcessTree } from '../../acp/process/process-tree';
+import { inAgentShell, withArguments } from '../../acp/process/shell';
 import type { Log } from '../../core/log';
 import { toLocalPath } from '../../core/paths';
 import { commandLine } from '../../core/command-line';
@@ -82,14 +83,15 @@ export class CommandTerminals implements ClientTerminals {
     const folder = (cwd && toLocalPath(cwd, this.model.fields.filesystem)) || this.model.fields.cwd;
     if (!existsSync(folder)) throw new ClientError('invalidParams', `the folder ${folder} does not exist`);
     // Agents send a whole shell line as `command`. With arguments, or as the path of a program, it is literal.
-    const shell = args.length === 0 && !(isAbsolute(command) && existsSync(command));
+    const isLine = args.length === 0 && !(isAbsolute(command) && existsSync(command));
     const extra = Object.fromEntries(env.map(({ name, value }) => [name, value]));
+    const run = isLine ? inAgentShell(command) : withArguments(command, args);
     const tree = new ProcessTree(
-      command,
-      args,
+      run.file,
+      run.args,
       {
         cwd: folder,
-        shell,
+        shell: run.shell,
         env: { ...inheritedEnvironment(), PAGER: 'cat', ...extra },
       },
       this.log,
@@ -99,7 +101,7 @@ export class CommandTerminals implements ClientTerminals {
     const subagent = this.model.row(subagentRowId(sessionId)) && sessionId;
     const report = (update: Update): void => this.update(update, subagent);
     const terminalId = randomUUID();
-    const line = shell ? command : commandLine([command, ...args]);
+    const line = isLine ? command : commandLine([command, ...args]);
     this.audit({ event: 'command', command: line, by: 'editor' });
     report({ sessionUpdate: 'terminal_update', terminalId, command: line, capabilities: { cancel: {} } });
     const tail = new OutputTail(Math.min(outputByteLimit ?? Infinity, TERMINAL_LIMITS.outputBytes));

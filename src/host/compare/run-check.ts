@@ -1,4 +1,5 @@
 import { ProcessTree } from '../../acp/process/process-tree';
+import { inSystemShell } from '../../acp/process/shell';
 import { endOf } from '../../core/chat/output';
 import type { CheckResult } from '../../core/compare/check';
 import type { Log } from '../../core/log';
@@ -24,13 +25,9 @@ export async function runCheck(
   const startedAt = performance.now();
   let output = '';
   let endedBy: 'timedOut' | 'stopped' | undefined;
+  const { file, args, shell } = inSystemShell(command);
   // Without `CI`, some test runners watch for changes and never exit.
-  const tree = new ProcessTree(
-    command,
-    [],
-    { cwd, env: { CI: 'true', ...inheritedEnvironment(), ...env }, shell: true },
-    log,
-  );
+  const tree = new ProcessTree(file, args, { cwd, env: { CI: 'true', ...inheritedEnvironment(), ...env }, shell }, log);
   tree.child.stdin.end();
   for (const stream of [tree.child.stdout, tree.child.stderr])
     stream.setEncoding('utf8').on('data', (text: string) => (output = endOf(output + text, MAX_CHECK_OUTPUT_CHARS)));

@@ -33,6 +33,10 @@ export function renameWithRetry(from: string, to: string): Promise<void> {
   return stubbornFs.retry.rename(retryFor(RENAME_TIMEOUT_MS.async))(from, to);
 }
 
+export function renameWithRetrySync(from: string, to: string): void {
+  stubbornFs.retry.renameSync(retryFor(RENAME_TIMEOUT_MS.sync))(from, to);
+}
+
 export async function writeAtomically(
   path: string,
   content: string | Buffer,
@@ -77,7 +81,7 @@ export function writeAtomicallySync(path: string, content: string): void {
     } finally {
       closeSync(descriptor);
     }
-    stubbornFs.retry.renameSync(retryFor(RENAME_TIMEOUT_MS.sync))(temporaryPath, path);
+    renameWithRetrySync(temporaryPath, path);
   } catch (error) {
     rmSync(temporaryPath, { force: true });
     throw error;

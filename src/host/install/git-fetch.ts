@@ -1,5 +1,7 @@
 // Fetches with the user's git and credentials into a bare repository. With no checkout, no hook, filter or submodule runs.
-import { findCommand } from '../../acp/process/find-command';
+import { withoutEditorVariables } from '../../acp/process/environment';
+import { withShellPath } from '../../acp/process/find-command';
+import { findGit } from '../../acp/process/find-git';
 import { ProcessTree } from '../../acp/process/process-tree';
 import { endOf } from '../../core/chat/output';
 import { errorMessage } from '../../core/values';
@@ -35,10 +37,12 @@ export class BareRepository {
 
   /** `folder` exists and is empty. */
   static async create(folder: string, job: InstallJob): Promise<BareRepository> {
-    const found = await findCommand('git', folder, job.env);
-    if (!found) throw new Error('Git was not found. Install it to get skills from a repository.');
+    const own = withoutEditorVariables(job.env);
+    const inherited = (await findGit(own)) ? own : await withShellPath(own);
+    const program = await findGit(inherited);
+    if (!program) throw new Error('Git was not found. Install it to get skills from a repository.');
     const env: NodeJS.ProcessEnv = {
-      ...Object.fromEntries(Object.entries(found.env).filter(([name]) => !REPOSITORY_VARIABLES.test(name))),
+      ...Object.fromEntries(Object.entries(inherited).filter(([name]) => !REPOSITORY_VARIABLES.test(name))),
       GIT_DIR: folder,
       GIT_ALLOW_PROTOCOL: 'https:http:ssh:git:file',
       GIT_LITERAL_PATHSPECS: '1',
@@ -47,7 +51,7 @@ export class BareRepository {
       GCM_INTERACTIVE: 'never',
       LC_ALL: 'C',
     };
-    const git = new Git(found.file, folder, [], env);
+    const git = new Git(program, folder, [], env);
     await git.run(['init', '--bare', '--quiet', '--template=']);
     const ownSsh = env.GIT_SSH_COMMAND ?? env.GIT_SSH ?? (await git.lineIfAny(['config', 'core.sshCommand']));
     const ssh = ownSsh ? {} : { GIT_SSH_COMMAND: 'ssh -o BatchMode=yes' };

@@ -12,6 +12,7 @@ import type { McpServer } from '../../acp/mcp-servers';
 import { logError, type Log } from '../../core/log';
 import type { Program } from '../settings/settings';
 import { listenOnLoopback, type HttpHandler } from './loopback-server';
+import { relayCommand } from './relay-command';
 import { RELAY_VARIABLES } from './relay-variables';
 
 const TOKEN_TIMEOUT_MS = 10_000;
@@ -60,12 +61,13 @@ export async function serveThroughRelay(
   await once(listener.listen(address), 'listening');
   if (signal.aborted) stop();
   else signal.addEventListener('abort', stop);
-  const env = { ...relay.env, [RELAY_VARIABLES.address]: address, [RELAY_VARIABLES.token]: token.toString() };
+  const program = relayCommand(relay, process.platform);
+  const env = { ...program.env, [RELAY_VARIABLES.address]: address, [RELAY_VARIABLES.token]: token.toString() };
   return {
     type: 'stdio',
     name,
-    command: relay.command,
-    args: relay.args,
+    command: program.command,
+    args: program.args,
     env: Object.entries(env).map(([key, value]) => ({ name: key, value })),
   };
 }

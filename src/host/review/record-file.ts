@@ -1,10 +1,10 @@
-import { readFile, rename, stat } from 'node:fs/promises';
+import { readFile, stat } from 'node:fs/promises';
 import PQueue from 'p-queue';
 import type { Log } from '../../core/log';
 import { getArray, getPath } from '../../core/values';
 import { withFolderLock } from '../fs/lock-folder';
 import { ignoreMissing } from '../fs/missing';
-import { writeAtomically } from '../fs/write-atomically';
+import { renameWithRetry, writeAtomically } from '../fs/write-atomically';
 import { migrate, type Format1Record } from './format-1';
 import { EMPTY_RECORD, RECORD_FORMAT, type ReviewRecord } from './record';
 
@@ -44,7 +44,7 @@ export class RecordFile {
     if (this.cached?.signature === signature) return this.cached.record;
     const record = parse(await readFile(this.path, 'utf8'), savedAt);
     if (record) return (this.cached = { signature, record }).record;
-    await rename(this.path, `${this.path}.damaged`);
+    await renameWithRetry(this.path, `${this.path}.damaged`);
     throw new Error(`The record of this chat's changes is damaged, and was moved to ${this.path}.damaged.`);
   }
 

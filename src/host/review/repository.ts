@@ -1,7 +1,8 @@
 // The user's own repositories. Only staging and worktrees write to one, or run its filters.
 import { existsSync } from 'node:fs';
 import { dirname, join } from 'node:path';
-import { findOnPath } from '../../acp/process/find-command';
+import { withoutEditorVariables } from '../../acp/process/environment';
+import { findGit } from '../../acp/process/find-git';
 import { ancestorsOf, segmentsBelow } from '../../core/paths';
 import { LINK_MODE, type FileState } from '../../core/review/compare';
 import { groupBy } from '../../core/values';
@@ -14,7 +15,8 @@ const LOCATION_VARIABLE = /^GIT_(?:DIR|WORK_TREE|INDEX_FILE|COMMON_DIR|OBJECT_DI
 const MAX_REFLOG_ENTRIES = 100;
 
 export function userGit(program: string, cwd: string, config: readonly string[] = []): Git {
-  const env = Object.fromEntries(Object.entries(process.env).filter(([name]) => !LOCATION_VARIABLE.test(name)));
+  const inherited = Object.entries(withoutEditorVariables(process.env));
+  const env = Object.fromEntries(inherited.filter(([name]) => !LOCATION_VARIABLE.test(name)));
   const settings = ['core.fsmonitor=false', ...config].flatMap((setting) => ['-c', setting]);
   return new Git(program, cwd, ['--no-optional-locks', ...settings], env);
 }
@@ -57,7 +59,7 @@ export class Repository {
 
   /** Undefined without git. */
   static async at(root: string): Promise<Repository | undefined> {
-    const program = await findOnPath('git', root, process.env);
+    const program = await findGit();
     return program ? new Repository(userGit(program, root)) : undefined;
   }
 

@@ -1,7 +1,7 @@
 import { createHash } from 'node:crypto';
 import { readdir, rm, stat } from 'node:fs/promises';
 import { basename, dirname, join } from 'node:path';
-import { findOnPath } from '../../acp/process/find-command';
+import { findGit } from '../../acp/process/find-git';
 import type { EditorPort } from '../editor-port';
 import { logError, type Log } from '../../core/log';
 import { segmentsBelow } from '../../core/paths';
@@ -71,7 +71,7 @@ export class Snapshots {
   }
 
   private async create(root: string): Promise<RootSnapshots> {
-    const program = await findOnPath('git', root, process.env);
+    const program = await findGit();
     if (!program) throw new Error('git was not found');
     return new RootSnapshots(program, this.storeOf(root), root, dirname(this.folder), this.log);
   }

@@ -3,7 +3,7 @@ import { existsSync } from 'node:fs';
 import { cp, lstat, mkdtemp, rm } from 'node:fs/promises';
 import { devNull, tmpdir } from 'node:os';
 import { join, resolve } from 'node:path';
-import { findOnPath } from '../../acp/process/find-command';
+import { findGit } from '../../acp/process/find-git';
 import { pluralize } from '../../core/values';
 import { ignoreMissing } from '../fs/missing';
 import { nulSeparated, type Git, type TreeEntry } from '../review/git';
@@ -23,7 +23,7 @@ const CONFIG = [
 const DEFAULT_IDENTITY = ['-c', 'user.name=Skillet', '-c', 'user.email=skillet@localhost'];
 
 export async function gitIn(folder: string): Promise<Git> {
-  const program = await findOnPath('git', folder, process.env);
+  const program = await findGit();
   if (!program) throw new Error('Worktrees need git, which was not found.');
   return userGit(program, folder, CONFIG);
 }

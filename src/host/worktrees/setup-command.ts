@@ -1,5 +1,6 @@
 import { stripVTControlCharacters } from 'node:util';
 import { ProcessTree } from '../../acp/process/process-tree';
+import { inSystemShell } from '../../acp/process/shell';
 import type { Notice } from '../../core/chat/notices';
 import type { Log } from '../../core/log';
 import { inheritedEnvironment } from '../agents/endpoint';
@@ -16,7 +17,8 @@ export async function runSetupCommand(
   log: Log,
 ): Promise<Notice | undefined> {
   const env = { ...inheritedEnvironment(), SKILLET_SOURCE_FOLDER: source };
-  const tree = new ProcessTree(command, [], { cwd, env, shell: true }, log);
+  const { file, args, shell } = inSystemShell(command);
+  const tree = new ProcessTree(file, args, { cwd, env, shell }, log);
   tree.child.stdin.end();
   let output = '';
   for (const stream of [tree.child.stdout, tree.child.stderr])
