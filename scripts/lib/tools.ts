@@ -39,14 +39,15 @@ export function modernNode(): string {
   return node;
 }
 
-export function chromiumPath(): string {
+/** Tests prefer the headless shell, which starts faster and needs less CPU than the whole browser. */
+export function chromiumPath(name: 'chromium' | 'chromium-headless-shell' = 'chromium-headless-shell'): string {
   const find = (): string | undefined =>
     process.env.SKILLET_CHROMIUM ??
-    findOnPath('chromium', 'chromium-browser', 'google-chrome') ??
+    findOnPath(name, 'chromium', 'chromium-browser', 'google-chrome') ??
     ['/Applications/Google Chrome.app/Contents/MacOS/Google Chrome'].find(existsSync);
   if (!find() && findOnPath('apt-get') && process.getuid?.() === 0) {
     run('apt-get', ['update', '-qq']);
-    run('apt-get', ['install', '-y', '-qq', 'chromium'], { DEBIAN_FRONTEND: 'noninteractive' });
+    run('apt-get', ['install', '-y', '-qq', name], { DEBIAN_FRONTEND: 'noninteractive' });
   }
   const path = find();
   if (!path)

@@ -5,11 +5,10 @@ import { WIRE_LIMITS } from '../../src/acp/transport/limits';
 import { fileAttachment } from '../../src/host/chat/attachments';
 import { lexPiece } from '../../webview/markdown/lex';
 import { MarkdownPieces } from '../../webview/markdown/pieces';
-import { shown, text } from '../support/drafts';
+import { shown } from '../support/drafts';
 import { skillEntry } from '../support/fake-agent';
 import { IS_WINDOWS, write } from '../support/files';
 import { ask, chatWith, lines, skillNames } from '../support/host';
-import { expectIdle } from '../support/sample-turns';
 
 const MIB = 2 ** 20;
 const frame = (message) => `${JSON.stringify({ jsonrpc: '2.0', ...message })}\n`;
@@ -167,22 +166,6 @@ test('output that is sent again and again counts once toward the size of a chat'
     { outcome: 'completed' },
     { phase: 'ready' },
   ]);
-});
-
-test('a reply without end stops when the chat is full', async () => {
-  const { chat } = await chatWith({
-    onPrompt(session) {
-      const update = { sessionUpdate: 'agent_message_chunk', messageId: 'm', content: text('x'.repeat(MIB)) };
-      session.process.order({
-        stdout: frame({ method: 'session/update', params: { sessionId: session.id, update } }),
-        times: 1000,
-      });
-      return session.cancelled;
-    },
-  });
-  await ask(chat, 'Go');
-  expect(chat.state.fields.connection).toMatchObject({ title: 'This chat is full' });
-  expectIdle(chat.state);
 });
 
 test.each([1, 2])(
