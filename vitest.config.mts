@@ -10,10 +10,8 @@ const sharingModules = { isolate: false, exclude: usingMocks };
 const slow = { hookTimeout: 180_000, expect: { poll: { timeout: 20_000 } } };
 /** These mostly wait for other processes, so they run side by side even on two cores. */
 const together = { maxWorkers: 3, sequence: { groupOrder: 0 } };
-/** An editor and a browser keep more than one core busy, so these run after the others. */
+/** An editor with its browser, or a real agent, keeps a core busy, so these run after the others. */
 const inPairs = { maxWorkers: 2, sequence: { groupOrder: 1 } };
-/** A real agent adds to that load. */
-const inTurn = { fileParallelism: false, sequence: { groupOrder: 2 } };
 
 const project = (name: string, options: object): object => ({
   test: { name, include: [`test/${name}/**/*.test.ts`], ...options },
@@ -34,7 +32,7 @@ export default defineConfig({
       }),
       project('package', { ...together, ...slow, testTimeout: 400_000 }),
       project('editor', { ...inPairs, ...slow, testTimeout: 120_000 }),
-      project('agents', { ...inTurn, ...slow, expect: { poll: { timeout: 90_000 } }, testTimeout: 240_000 }),
+      project('agents', { ...inPairs, ...slow, expect: { poll: { timeout: 90_000 } }, testTimeout: 240_000 }),
     ],
   },
 });
