@@ -54,6 +54,7 @@ export function bundles(mode: 'release' | 'profile' | 'debug'): BuildOptions[] {
         'skill-client': 'src/host/mcp/skill-client.ts',
         'demo-agent': 'src/cli/demo/main.ts',
         'mcp-relay': 'src/cli/mcp-relay.ts',
+        watchdog: 'src/cli/watchdog.ts',
       },
       // The extension host offers `vscode` only to `require`.
       supported: { 'dynamic-import': false },

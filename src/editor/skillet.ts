@@ -1,6 +1,7 @@
 // Wiring: constructs the parts and passes them to each other.
 import { join } from 'node:path';
 import * as vscode from 'vscode';
+import { useGitPathSetting } from '../acp/process/find-git';
 import { logError } from '../core/log';
 import { getString } from '../core/values';
 import { createHost } from '../host/host';
@@ -35,6 +36,7 @@ import { bundledProgram } from './ports/bundled-program';
 import { createEditorPort } from './ports/editor-port';
 import { reportError } from './ports/notifications';
 import { channelLog } from './ports/output-channel';
+import { isRemoteWindow } from './ports/remote-window';
 import { Secrets } from './ports/secrets';
 import { onWorkspaceTrusted } from './ports/trust';
 import { VirtualDocuments } from './ports/virtual-documents';
@@ -73,6 +75,7 @@ export async function createSkillet(
   const log = channelLog(channel);
   const secrets = new Secrets(context);
   const unsavedEdits = new UnsavedEdits();
+  useGitPathSetting(() => vscode.workspace.getConfiguration('git').get('path'));
   const host = createHost({
     storage: context.globalStorageUri.fsPath,
     workspaceStorage: context.storageUri?.fsPath,
@@ -81,8 +84,9 @@ export async function createSkillet(
     getSetting: (key) => vscode.workspace.getConfiguration('skillet').get(key),
     builtInAgents: builtInAgents(context),
     mcpRelay: bundledProgram(context, 'mcp-relay.js'),
+    isRemoteWindow: isRemoteWindow(),
     memento: context.globalState,
-    editor: createEditorPort(secrets, unsavedEdits),
+    editor: createEditorPort(context, secrets, unsavedEdits),
   });
   const { chats, skills } = host;
   const views = new Views(context, host);

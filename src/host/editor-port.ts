@@ -31,6 +31,8 @@ export interface EditorQueries {
 export interface EditorPort {
   isTrusted(): boolean;
   workspaceFolders(): string[];
+  /** The path of the `mcp.json` in the user's profile, which need not exist. */
+  profileMcpFile(): Promise<string | undefined>;
   /** What the user sees: unsaved text, decoded as the editor decodes it. Rejects for a binary file. */
   readText(path: string): Promise<string>;
   /**

@@ -24,6 +24,7 @@ import { FileHistory } from './review/file-history';
 import { Operations } from './review/operations';
 import { ReviewStore } from './review/review-store';
 import { Snapshots } from './review/snapshots';
+import { forRemoteWindow } from './settings/remote-window';
 import { agentTitle, readSettings, type Program, type ProvidedAgents, type Settings } from './settings/settings';
 import { ConfiguredAgents } from './skills/configured-agents';
 import { LibraryLinks } from './skills/library-links';
@@ -52,6 +53,8 @@ export interface HostOptions {
   memento?: Memento;
   /** With `false`, a review lists only what the agent reports. */
   takesSnapshots?: boolean;
+  /** The user's settings may name programs of another machine. */
+  isRemoteWindow?: boolean;
   editor?: Partial<EditorPort>;
 }
 
@@ -90,12 +93,12 @@ export function createHost(options: HostOptions): Host {
   const { storage, workspaceStorage = storage, home = homedir(), env = process.env, log, mcpRelay } = options;
   const editor = { ...headlessEditor, ...options.editor };
   const installedAgents = new InstalledAgents(join(storage, 'agents'), log);
-  const settings = (): Settings =>
-    readSettings(
-      (key) => options.getSetting(key),
-      { home, workspaceFolder: editor.workspaceFolders()[0], env: process.env },
-      new Map([...installedAgents.programs(), ...(options.builtInAgents ?? [])]),
-    );
+  const settings = (): Settings => {
+    const provided = new Map([...installedAgents.programs(), ...(options.builtInAgents ?? [])]);
+    const variables = { home, workspaceFolder: editor.workspaceFolders()[0], env: process.env };
+    const read = readSettings((key) => options.getSetting(key), variables, provided);
+    return options.isRemoteWindow ? forRemoteWindow(read, provided) : read;
+  };
   // With no folder open, a chat works in the home folder, which is too large to snapshot.
   const isProjectFolder = (folder: string): boolean => folder !== home || editor.workspaceFolders().includes(folder);
   const getsSnapshots = (folder: string): boolean => options.takesSnapshots !== false && isProjectFolder(folder);

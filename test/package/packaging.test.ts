@@ -115,6 +115,7 @@ test('.vscodeignore decides what the VSIX holds, and stray files stay out of it 
     'dist/demo-agent.js',
     'dist/skill-client.js',
     'dist/skillet.vsix',
+    'dist/watchdog.js',
     'package.json',
   ]);
 });

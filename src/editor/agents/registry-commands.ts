@@ -29,11 +29,13 @@ function describeSource(distribution: Distribution): string {
 /** The editor routes our own requests through its proxy. npm and uv have to be told. */
 function installerEnvironment(): Job['env'] {
   const http = vscode.workspace.getConfiguration('http');
-  const proxy = http.get<string>('proxy');
+  const proxy = http.get('proxySupport') !== 'off' && http.get<string>('proxy');
   const exceptions = http.get<string[]>('noProxy')?.join(',');
   return {
     ...inheritedEnvironment(),
-    ...(proxy && { HTTP_PROXY: proxy, HTTPS_PROXY: proxy, ...(exceptions && { NO_PROXY: exceptions }) }),
+    // The setting outranks the environment, where a name may be in either case.
+    ...(proxy && { HTTP_PROXY: proxy, http_proxy: proxy, HTTPS_PROXY: proxy, https_proxy: proxy }),
+    ...(proxy && exceptions && { NO_PROXY: exceptions, no_proxy: exceptions }),
   };
 }
 

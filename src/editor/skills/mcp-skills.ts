@@ -41,7 +41,8 @@ export async function chooseMcpSkillServers(views: Views, host: Host): Promise<v
   const before = host.mcpSkills.enabledNames;
   const items = [...new Set([...definitions.keys(), ...before])].map((name) => {
     const definition = definitions.get(name);
-    const source = definition?.isFromFile ? '.vscode/mcp.json' : 'skillet.mcpServers';
+    const ownSource = definition?.where.startsWith('skillet.') ? 'skillet.mcpServers' : 'User/mcp.json';
+    const source = definition?.isFromFile ? '.vscode/mcp.json' : ownSource;
     return {
       label: name,
       description: definition ? source : 'not defined here',

@@ -8,6 +8,7 @@ import { ignoreMissing } from './missing';
 export const headlessEditor: EditorPort = {
   isTrusted: () => true,
   workspaceFolders: () => [],
+  profileMcpFile: () => Promise.resolve(undefined),
   readText: async (path) => decodeText(await readFile(path)),
   async writeText(path, text) {
     // An agent that sends what it has written itself may already be running a command on the file.

@@ -50,6 +50,8 @@ export class ChatWriter {
   /** Set while writing fails. */
   private retry?: { timer: NodeJS.Timeout; delayMs: number };
   private isClosed = false;
+  /** Earlier files that are still to be deleted. On Windows, another program may have one open. */
+  private readonly outdated = new Set<FileVersion>();
 
   constructor(
     private readonly folder: string,
@@ -96,6 +98,7 @@ export class ChatWriter {
   close(): void {
     this.flush();
     this.isClosed = true;
+    this.removeOutdated();
   }
 
   /** Until the next attempt, patches are only counted, so that the limit on a chat's size still holds. */
@@ -174,10 +177,22 @@ export class ChatWriter {
 
   private removeFiles(): void {
     const { own, loaded } = this;
-    if (own) rmSync(own.path, { force: true });
-    // If it has grown since we read it, another window has added to it, and that must be kept.
-    if (loaded && statSync(loaded.path, { throwIfNoEntry: false })?.size === loaded.size)
-      for (const path of [loaded.path, summaryPath(loaded.path)]) rmSync(path, { force: true });
+    if (own) this.outdated.add({ path: own.path, size: statSync(own.path, { throwIfNoEntry: false })?.size ?? 0 });
+    if (loaded) this.outdated.add(loaded);
     this.own = this.loaded = undefined;
+    this.removeOutdated();
+  }
+
+  private removeOutdated(): void {
+    for (const file of this.outdated) {
+      try {
+        // If it has grown since we read it, another window has added to it, and that must be kept.
+        if (statSync(file.path, { throwIfNoEntry: false })?.size === file.size)
+          for (const path of [summaryPath(file.path), file.path]) rmSync(path, { force: true });
+        this.outdated.delete(file);
+      } catch {
+        // The chat is saved in its new file, so this only costs space until the next attempt.
+      }
+    }
   }
 }

@@ -1,4 +1,4 @@
-// The MCP servers in `skillet.mcpServers` and `.vscode/mcp.json`, in the form that one agent accepts, or for Skillet's own use.
+// The MCP servers in `skillet.mcpServers` and the `mcp.json` files, in the form that one agent accepts, or for Skillet's own use.
 import { existsSync } from 'node:fs';
 import { readFile } from 'node:fs/promises';
 import { join, resolve } from 'node:path';
@@ -59,7 +59,7 @@ export interface Definition {
   /** Its key, for messages. */
   where: string;
   root: string;
-  /** It is in `.vscode/mcp.json`, and not in the settings. */
+  /** It is in `.vscode/mcp.json`, and not in the settings or the user's profile. */
   isFromFile: boolean;
   inputs?: unknown;
 }
@@ -207,19 +207,24 @@ export async function serverDefinitions(
     for (const [name, raw] of Object.entries(servers))
       definitions.set(name, { raw, where: `${where}.${name}`, ...source });
   };
+  const collectFile = async (path: string | undefined, root: string, isFromFile: boolean): Promise<void> => {
+    const file = (path && (await readUserJson(path))) ?? {};
+    if (getPath(file, 'mcpServers') && !getPath(file, 'servers'))
+      throw new Error('its top-level key must be "servers", not "mcpServers"');
+    const source = { root, isFromFile, inputs: getPath(file, 'inputs') };
+    collect(isRecord(file) ? (file.servers ?? {}) : file, 'servers', source);
+  };
 
+  await skipOnError(skipped, 'User/mcp.json', async () =>
+    collectFile(await workspace.editor.profileMcpFile(), workspace.roots[0], false),
+  );
   await skipOnError(skipped, 'skillet.mcpServers', async () =>
     collect(userServers ?? {}, 'skillet.mcpServers', { root: workspace.roots[0], isFromFile: false }),
   );
-  for (const root of workspace.editor.isTrusted() ? workspace.roots.toReversed() : []) {
-    await skipOnError(skipped, '.vscode/mcp.json', async () => {
-      const file = (await readUserJson(configFile(join(root, '.vscode', 'mcp.json'), workspace))) ?? {};
-      if (getPath(file, 'mcpServers') && !getPath(file, 'servers'))
-        throw new Error('its top-level key must be "servers", not "mcpServers"');
-      const source = { root, isFromFile: true, inputs: getPath(file, 'inputs') };
-      collect(isRecord(file) ? (file.servers ?? {}) : file, 'servers', source);
-    });
-  }
+  for (const root of workspace.editor.isTrusted() ? workspace.roots.toReversed() : [])
+    await skipOnError(skipped, '.vscode/mcp.json', () =>
+      collectFile(configFile(join(root, '.vscode', 'mcp.json'), workspace), root, true),
+    );
   return { definitions, skipped };
 }
 
