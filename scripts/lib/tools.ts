@@ -1,32 +1,40 @@
 // The programs that the scripts need besides npm packages. Each is installed the first time that it is needed.
 import { existsSync } from 'node:fs';
-import { join } from 'node:path';
+import { dirname, join } from 'node:path';
 import { CACHE, findOnPath, run } from './project';
 
 const CODE_SERVER = join(CACHE, 'code-server');
+const UV = join(CACHE, 'uv');
+
+function findConda(): string | undefined {
+  return findOnPath('micromamba', 'mamba', 'conda');
+}
+
+function installFromCondaForge(folder: string, name: string, ...others: string[]): void {
+  const conda = findConda();
+  if (!conda)
+    throw new Error(`This needs ${name}. Install it, or install micromamba, which can fetch it from conda-forge.`);
+  const channel = ['--override-channels', '--channel', 'conda-forge'];
+  run(conda, ['create', '--yes', '--quiet', '--prefix', folder, ...channel, name, ...others]);
+}
+
+/** The folder that has `uv`. Python comes with it, because uv would otherwise download one. */
+export function uvFolder(): string {
+  if (!existsSync(join(UV, 'bin', 'uv'))) {
+    const installed = findConda() ? undefined : findOnPath('uv');
+    if (installed) return dirname(installed);
+    installFromCondaForge(UV, 'uv', 'python');
+  }
+  return join(UV, 'bin');
+}
 
 /** The command that starts code-server. Its wrapper script neither quotes arguments nor forwards signals. */
 export function codeServerCommand(): [string, ...string[]] {
   const entry = join(CODE_SERVER, 'share', 'code-server', 'out', 'node', 'entry.js');
   if (!existsSync(entry)) {
-    const conda = findOnPath('micromamba', 'mamba', 'conda');
-    const installed = conda ? undefined : findOnPath('code-server');
+    const installed = findConda() ? undefined : findOnPath('code-server');
     if (installed) return [installed];
-    if (!conda)
-      throw new Error(
-        'This needs code-server. Install it, or install micromamba, which can fetch it from conda-forge.',
-      );
-    run(conda, [
-      'create',
-      '--yes',
-      '--quiet',
-      '--prefix',
-      CODE_SERVER,
-      '--override-channels',
-      '--channel',
-      'conda-forge',
-      'code-server',
-    ]);
+    installFromCondaForge(CODE_SERVER, 'code-server');
   }
   return [join(CODE_SERVER, 'bin', 'node'), entry];
 }

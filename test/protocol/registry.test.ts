@@ -3,7 +3,7 @@ import { existsSync, mkdirSync, readdirSync, readFileSync, symlinkSync, utimesSy
 import { join } from 'node:path';
 import { zipSync } from 'fflate';
 import { describe, expect, onTestFinished, test } from 'vitest';
-import { loadRegistry } from '../../src/host/agents/registry/index-file';
+import { distributionOf, loadRegistry, whyNoBuild } from '../../src/host/agents/registry/index-file';
 import { InstalledAgents } from '../../src/host/agents/registry/installed-agents';
 import { IS_WINDOWS, tempFolder, write } from '../support/files';
 import { ask, Host, lines } from '../support/host';
@@ -49,6 +49,11 @@ const zip = (files) =>
   );
 const zipLink = (target) => [Buffer.from(target), { os: 3, attrs: (0o120777 << 16) >>> 0 }];
 
+function addFrameworkLinks(folder) {
+  symlinkSync('A', join(folder, 'bin/Versions/Current'));
+  symlinkSync('Versions/Current/pan', join(folder, 'bin/pan'));
+}
+
 test('the index skips invalid entries, and is cached for offline use', async () => {
   const { host, registry } = await setUp();
   registry.agents = [
@@ -72,6 +77,8 @@ describe.skipIf(IS_WINDOWS)('a binary', () => {
     ['pan.tar.bz2', () => tarball(PACKED, ['-j'])],
     ['pan.zip', () => zip({ 'lib/real': PUPPET_SCRIPT, 'bin/pan': zipLink('../lib/real') })],
     ['pan', () => Buffer.from(PUPPET_SCRIPT)],
+    // As in a macOS framework, one link leads through another.
+    ['pan.tar', () => tarball({ 'bin/Versions/A/pan': PUPPET_SCRIPT }, ['--sort=name'], addFrameworkLinks)],
   ])('from %s is verified, installed and run', async (name, pack) => {
     const { registry, args, install, reports, agentReplies } = await setUp();
     const bytes = pack();
@@ -106,6 +113,19 @@ describe.skipIf(IS_WINDOWS)('a binary', () => {
       {},
       /archive could not be unpacked/,
     ],
+    [
+      'a tar link that leads outside through another link',
+      'pan.tgz',
+      () =>
+        tarball(PACKED, ['-z'], (folder) => {
+          symlinkSync('..', join(folder, 'bin/top'));
+          symlinkSync('top/..', join(folder, 'bin/up'));
+        }),
+      {},
+      /bin\/up is outside/,
+    ],
+    ['a web page for a program', 'pan', () => '<!doctype html>', {}, /The download pan is not a program/],
+    ['an archive whose name does not say so', 'latest', () => tarball(PACKED), {}, /latest is not a program/],
     ['a zip entry above its folder', 'pan.zip', () => zip({ '../../out': 'x' }), {}, /archive could not be unpacked/],
     [
       'a zip entry through a link',
@@ -144,7 +164,70 @@ describe.skipIf(IS_WINDOWS)('a binary', () => {
   });
 });
 
+describe('the choice of a build', () => {
+  const offering = (files, more = {}): any => ({
+    name: 'Pan',
+    distribution: {
+      ...more,
+      binary: Object.fromEntries(
+        Object.entries<string>(files).map(([platform, name]) => [
+          platform,
+          { archive: `https://a.test/${name}`, sha256: '0' },
+        ]),
+      ),
+    },
+  });
+
+  test.each(['windows', 'darwin'])('%s on ARM takes the x64 build, but only if there is nothing else', (system) => {
+    const [arm, x64] = [`${system}-aarch64`, `${system}-x86_64`];
+    expect([
+      distributionOf(offering({ [x64]: 'x64.zip' }), arm),
+      distributionOf(offering({ [x64]: 'x64.zip', [arm]: 'arm.zip' }), arm),
+      distributionOf(offering({ [x64]: 'x64.zip' }, { npx: { package: 'pan' } }), arm),
+      distributionOf(offering({ [arm]: 'arm.zip' }), x64),
+    ]).toMatchObject([
+      { archive: 'https://a.test/x64.zip', isEmulated: true },
+      { archive: 'https://a.test/arm.zip' },
+      { kind: 'npx' },
+      undefined,
+    ]);
+  });
+
+  test('without one for this platform, the message lists the platforms that have one', () => {
+    const agent = offering({ 'linux-x86_64': 'a.zip', 'darwin-aarch64': 'b.zip' });
+    expect([distributionOf(agent, 'linux-aarch64'), whyNoBuild(agent, 'linux-aarch64')]).toEqual([
+      undefined,
+      'Pan has no build for Linux on ARM, only for Linux on x64 and macOS on ARM.',
+    ]);
+  });
+
+  test.each(['pan.tar.xz', 'pan.tar.zst', 'pan.gz', 'pan.7z', 'Pan.DMG'])(
+    '%s is refused without a download, or gives way to a package',
+    async (name) => {
+      const { registry, install } = await setUp();
+      await expect(install(registry.binary('1', name, 'bytes'))).rejects.toThrow(
+        `Pan comes as ${name}. Skillet can install only a .zip,`,
+      );
+      const withPackage = offering({ 'linux-x86_64': name }, { npx: { package: 'pan' } });
+      expect([registry.requests, distributionOf(withPackage, 'linux-x86_64').kind]).toEqual([[], 'npx']);
+    },
+  );
+});
+
 describe('an npm package', () => {
+  test.skipIf(IS_WINDOWS)('that runs another program is installed only if that program is there', async () => {
+    const { host, registry, install } = await setUp();
+    symlinkSync(process.execPath, join(host.home, 'node'));
+    write(host.home, 'npm', '#!/bin/sh\necho Reached npm; exit 1', 0o755);
+    const env = { PATH: host.home, SHELL: write(host.home, 'shell', '#!/bin/sh\n', 0o755) };
+    const installPi = () => install(registry.list('1', { npx: { package: 'pi-acp@0.0.34' } }), { env });
+    await expect(installPi()).rejects.toThrow(
+      'pi-acp runs the program pi, which was not found. Install it with "npm install -g @earendil-works/pi-coding-agent"',
+    );
+    write(host.home, 'pi', '#!/bin/sh\n', 0o755);
+    await expect(installPi()).rejects.toThrow('Reached npm');
+  });
+
   test('after an interrupted install, two windows install it once, ignoring package.json in parent folders', async () => {
     const { host, registry, args, install, onDisk, agentReplies } = await setUp();
     for (const folder of [host.workspace, host.folder])

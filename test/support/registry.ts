@@ -28,18 +28,22 @@ export function tarball(files: Record<string, string>, flags = ['-z'], prepare =
 
 export class FixtureRegistry {
   agents: any[] = [];
-  /** A file whose content is "hang" never finishes downloading. */
-  files = new Map<string, Buffer | string>();
+  /** A file whose content is "hang" never finishes downloading, and a promise holds the response back. */
+  files = new Map<string, Buffer | string | Promise<string>>();
   requests: string[] = [];
   url: string;
-  readonly server = createServer((request, response) => {
+  readonly server = createServer((request, response) => void this.respond(request, response));
+
+  private async respond(request, response) {
     const path = decodeURIComponent(new URL(request.url, this.url).pathname);
     this.requests.push(path);
     const body =
-      path === '/registry.json' ? JSON.stringify({ version: '1.0.0', agents: this.agents }) : this.files.get(path);
+      path === '/registry.json'
+        ? JSON.stringify({ version: '1.0.0', agents: this.agents })
+        : await this.files.get(path);
     if (body === 'hang') return void response.write('x');
     response.writeHead(body ? 200 : 404, { 'content-type': 'application/json' }).end(body ?? '{}');
-  });
+  }
 
   static async start() {
     const registry = new FixtureRegistry();

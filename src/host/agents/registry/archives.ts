@@ -1,11 +1,11 @@
 // Downloads, verifies and unpacks a binary agent. No entry of an archive may be written or link outside its folder.
 import { createHash } from 'node:crypto';
-import { createReadStream, createWriteStream } from 'node:fs';
+import { createReadStream, createWriteStream, type Stats } from 'node:fs';
 import { chmod, lstat, mkdir, readdir, rm, symlink } from 'node:fs/promises';
 import { dirname, join, relative, resolve } from 'node:path';
 import { buffer } from 'node:stream/consumers';
 import { pipeline } from 'node:stream/promises';
-import { extract } from 'tar';
+import { extract, type ReadEntry } from 'tar';
 import unbzip2 from 'unbzip2-stream';
 import { openPromise } from 'yauzl';
 import { findOnPath } from '../../../acp/process/find-command';
@@ -13,7 +13,7 @@ import { logError } from '../../../core/log';
 import { errorMessage } from '../../../core/values';
 import { resolveRealPath } from '../../fs/real-path';
 import { renameWithRetry } from '../../fs/write-atomically';
-import { fetchOk, type Distribution } from './index-file';
+import { fetchOk, fileNameOf, SUPPORTED_FILES, type Distribution } from './index-file';
 import type { Job } from './job';
 
 const MIB = 2 ** 20;
@@ -73,13 +73,31 @@ async function unzip(file: string, { folder, signal }: Job): Promise<void> {
 
 async function untar(file: string, isBzip2: boolean, { folder, signal }: Job): Promise<void> {
   const fits = sizeBudget();
-  const unpack = extract({ cwd: folder, strict: true, preserveOwner: false, filter: (_name, { size }) => fits(size) });
+  // `tar` refuses a link that leads through another link, as those of a macOS framework do. So links are made last, here.
+  const links = new Map<string, string>();
+  const filter = (name: string, entry: ReadEntry | Stats): boolean => {
+    if (!('type' in entry) || entry.type !== 'SymbolicLink') return fits(entry.size);
+    links.set(name, entry.linkpath ?? '');
+    return false;
+  };
+  const unpack = extract({ cwd: folder, strict: true, preserveOwner: false, filter });
   await new Promise<void>((done, fail) => {
     const packed = createReadStream(file, { signal }).on('error', fail);
     unpack.on('error', fail).on('close', done);
     (isBzip2 ? packed.pipe(unbzip2()).on('error', fail) : packed).pipe(unpack as unknown as NodeJS.WritableStream);
   });
   if (!fits(0)) throw new Error(TOO_LARGE);
+  for (const [name, target] of links) {
+    const path = await resolveInside(folder, name);
+    await mkdir(dirname(path), { recursive: true });
+    await symlink(target, path);
+  }
+}
+
+/** Whether it starts as a script does, or as a program for Linux, Windows or macOS. */
+async function isProgram(file: string): Promise<boolean> {
+  const start = (await buffer(createReadStream(file, { end: 3 }))).toString('hex');
+  return /^(?:2321|7f454c46|4d5a|c[ef]faedfe|cafebab[ef])/.test(start);
 }
 
 async function checkLinks(root: string, folder = root): Promise<void> {
@@ -104,11 +122,14 @@ export async function installBinary(
     if (sha256 && digest !== sha256.toLowerCase())
       throw new Error(`The download's SHA-256 is ${digest}, but the registry says ${sha256}.`);
     job.report('Unpacking');
-    const name = new URL(archive).pathname.toLowerCase();
-    const isBzip2 = /\.(?:tar\.bz2|tbz2)$/.test(name);
+    const name = fileNameOf(archive);
+    const [isZip, isBzip2] = [/\.zip$/i.test(name), /\.(?:tar\.bz2|tbz2?)$/i.test(name)];
+    const isTar = isBzip2 || /\.(?:tar|tar\.gz|tgz)$/i.test(name);
+    if (!isZip && !isTar && !/\.(?:cmd|bat)$/i.test(name) && !(await isProgram(file)))
+      throw new Error(`The download ${name} is not a program. ${SUPPORTED_FILES}`);
     try {
-      if (name.endsWith('.zip')) await unzip(file, job);
-      else if (isBzip2 || /\.(?:tar\.gz|tgz)$/.test(name)) await untar(file, isBzip2, job);
+      if (isZip) await unzip(file, job);
+      else if (isTar) await untar(file, isBzip2, job);
       else await mkdir(dirname(program), { recursive: true }).then(() => renameWithRetry(file, program));
       await checkLinks(folder);
     } catch (error) {

@@ -1,6 +1,6 @@
 // The ACP registry's list of agents. It is fetched only on the user's request, and cached for offline use.
 import { mkdir, readFile, stat } from 'node:fs/promises';
-import { dirname } from 'node:path';
+import { dirname, posix } from 'node:path';
 import * as z from 'zod';
 import { getPath, errorMessage } from '../../../core/values';
 import { writeAtomically } from '../../fs/write-atomically';
@@ -8,6 +8,22 @@ import { stringRecord, stringList } from '../../settings/user-json';
 
 const FORMAT = 1;
 const FETCH_TIMEOUT_MS = 20_000;
+/** Windows on ARM runs x64 programs, and so does macOS with Rosetta. */
+const EMULATED_PLATFORMS: Record<string, string> = {
+  'windows-aarch64': 'windows-x86_64',
+  'darwin-aarch64': 'darwin-x86_64',
+};
+const PLATFORM_WORDS: Record<string, string> = {
+  darwin: 'macOS',
+  linux: 'Linux',
+  windows: 'Windows',
+  aarch64: 'ARM',
+  x86_64: 'x64',
+};
+/** Installers, and archives that the registry's format does not allow. */
+const UNSUPPORTED_FILE = /(?:\.(?:t?xz|t?zst|lz4?|lzma|7z|rar|dmg|pkg|msix?|deb|rpm)|(?<!\.tar)\.(?:gz|bz2))$/i;
+export const SUPPORTED_FILES =
+  'Skillet can install only a .zip, .tar.gz, .tar.bz2 or .tar archive, or a program by itself.';
 
 const launch = { args: stringList, env: stringRecord };
 const packageSchema = z
@@ -37,7 +53,7 @@ const agentSchema = z.object({
 export type RegistryAgent = z.infer<typeof agentSchema>;
 export type Distribution =
   | ({ kind: 'npx' | 'uvx' } & NonNullable<z.infer<typeof packageSchema>>)
-  | ({ kind: 'binary' } & z.infer<typeof binarySchema>);
+  | ({ kind: 'binary'; isEmulated?: boolean } & z.infer<typeof binarySchema>);
 
 export interface Registry {
   agents: RegistryAgent[];
@@ -87,10 +103,35 @@ export function platformName(): string {
   return `${process.platform === 'win32' ? 'windows' : process.platform}-${arch}`;
 }
 
-/** Prefers a binary with a checksum, which needs nothing else installed. A binary without one is the last choice. */
-export function distributionOf({ distribution: { npx, uvx, binary } }: RegistryAgent): Distribution | undefined {
-  const build = binary?.[platformName()];
+export function platformTitle(platform = platformName()): string {
+  const [system = '', arch = ''] = platform.split('-');
+  return `${PLATFORM_WORDS[system] ?? system} on ${PLATFORM_WORDS[arch] ?? arch}`;
+}
+
+export function fileNameOf(url: string): string {
+  return posix.basename(new URL(url).pathname);
+}
+
+/** Prefers a binary with a checksum, which needs nothing else installed. One without, or for another processor, comes last. */
+export function distributionOf(
+  { distribution: { npx, uvx, binary } }: RegistryAgent,
+  platform = platformName(),
+): Distribution | undefined {
+  const [build, emulated] = [platform, EMULATED_PLATFORMS[platform] ?? ''].map((name) => {
+    const listed = binary?.[name];
+    return listed && !UNSUPPORTED_FILE.test(fileNameOf(listed.archive)) ? listed : undefined;
+  });
   if (build?.sha256) return { kind: 'binary', ...build };
   if (npx) return { kind: 'npx', ...npx };
-  return uvx ? { kind: 'uvx', ...uvx } : build && { kind: 'binary', ...build };
+  if (uvx) return { kind: 'uvx', ...uvx };
+  return build ? { kind: 'binary', ...build } : emulated && { kind: 'binary', ...emulated, isEmulated: true };
+}
+
+/** For an agent that `distributionOf` finds nothing for. */
+export function whyNoBuild({ name, distribution: { binary = {} } }: RegistryAgent, platform = platformName()): string {
+  const build = binary[platform] ?? binary[EMULATED_PLATFORMS[platform] ?? ''];
+  if (build) return `${name} comes as ${fileNameOf(build.archive)}. ${SUPPORTED_FILES}`;
+  const others = Object.keys(binary).filter((other) => binary[other]);
+  const rest = others.length > 0 ? `, only for ${new Intl.ListFormat('en').format(others.map(platformTitle))}` : '';
+  return `${name} has no build for ${platformTitle(platform)}${rest}.`;
 }

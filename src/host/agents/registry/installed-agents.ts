@@ -6,7 +6,7 @@ import { withFolderLock } from '../../fs/lock-folder';
 import { isMissing } from '../../fs/missing';
 import { writeAtomically } from '../../fs/write-atomically';
 import type { ProvidedAgents } from '../../settings/settings';
-import { distributionOf, platformName, type RegistryAgent } from './index-file';
+import { distributionOf, whyNoBuild, type RegistryAgent } from './index-file';
 import type { Job } from './job';
 
 const FORMAT = 1;
@@ -59,7 +59,7 @@ export class InstalledAgents {
   async install(agent: RegistryAgent, job: Omit<Job, 'folder' | 'log'>): Promise<void> {
     const { id, name, version } = agent;
     const distribution = distributionOf(agent);
-    if (!distribution) throw new Error(`${name} has no build for ${platformName()}.`);
+    if (!distribution) throw new Error(whyNoBuild(agent));
     await this.change(id, job, async (before) => {
       if (before?.current.version === version) return before;
       if (before?.previous?.version === version) return swapVersions(before);

@@ -7,6 +7,7 @@ import satisfies from 'semver/functions/satisfies';
 import validRange from 'semver/ranges/valid';
 import { findCommand, type Environment } from '../../../acp/process/find-command';
 import { ProcessTree } from '../../../acp/process/process-tree';
+import { PROFILES } from '../../../core/agents/profiles';
 import { getPath, getString, isRecord } from '../../../core/values';
 import type { Job } from './job';
 
@@ -65,6 +66,15 @@ function requireVersion(name: keyof typeof TOOLS, { file, version }: Tool, range
   );
 }
 
+/** Some packages are only an adapter, for a program that the user installs and signs in to. */
+async function requireCompanion(name: string, { folder, env }: Job): Promise<void> {
+  const needs = PROFILES.find(({ launch }) => launch.package === name)?.launch.needs;
+  if (!needs || (await findCommand(needs.command, folder, env))) return;
+  throw new Error(
+    `${name} runs the program ${needs.command}, which was not found. Install it with "npm install -g ${needs.package}", then try again.`,
+  );
+}
+
 async function readManifest(folder: string): Promise<unknown> {
   return JSON.parse(await readFile(join(folder, 'package.json'), 'utf8'));
 }
@@ -77,6 +87,7 @@ export async function installNpmPackage(specifier: string, job: Job): Promise<st
     throw new Error(
       `The agent needs npm, which was not found. Install Node.js with npm from ${TOOLS.node.site}, then try again.`,
     );
+  await requireCompanion(specifier.replace(/(?!^)@.*/, ''), job);
   await writeFile(join(job.folder, 'package.json'), '{ "private": true }');
   job.report(`Running npm install ${specifier}`);
   await run(
@@ -120,10 +131,14 @@ export async function installPythonPackage(specifier: string, job: Job): Promise
   const env = { ...uv.env, UV_TOOL_DIR: join(job.folder, 'tools'), UV_TOOL_BIN_DIR: join(job.folder, 'bin') };
   job.report(`Running uv tool install ${specifier}`);
   await run('uv', uv.file, ['tool', 'install', specifier.replace(/@(?=\d)/, '==')], env, job);
-  const name = /^[\w.-]+/.exec(specifier)?.[0];
-  const programs = await readdir(join(job.folder, 'bin'));
+  // Python treats `Pan_ACP` and `pan-acp` as one name.
+  const normalized = (text: string): string => text.toLowerCase().replace(/[-_.]+/g, '-');
+  const name = normalized(/^[\w.-]+/.exec(specifier)?.[0] ?? '');
+  const programs = (await readdir(join(job.folder, 'bin'))).sort();
   const program =
-    programs.find((file) => file.replace(/\.exe$/i, '') === name) ?? (programs.length === 1 ? programs[0] : undefined);
-  if (!program) throw new Error(`The package has no program named ${name}.`);
+    programs.find((file) => normalized(file.replace(/\.exe$/i, '')) === name) ??
+    (programs.length === 1 ? programs[0] : undefined);
+  if (!program)
+    throw new Error(`The package has no program named ${name}, only ${new Intl.ListFormat('en').format(programs)}.`);
   return join('bin', program);
 }
