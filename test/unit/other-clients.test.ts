@@ -66,6 +66,32 @@ test.each([
   ]);
 });
 
+test.each([
+  [
+    ['--approval-mode', 'plan', '--permission-mode=default'],
+    { GOOSE_MODE: 'approve', INITIAL_AGENT_MODE: 'read-only' },
+  ],
+  [['--ask-for-approval', 'untrusted', '--permission-mode', 'dontAsk'], { OPENCODE_PERMISSION: '{"*":"deny"}' }],
+  [['--auto-approve=false'], { MY_AGENT_YOLO: '0', DISABLE_YOLO_MODE: '1' }],
+])('keeps the restrictions %j and %j', async (args, env) => {
+  const { agents } = await findImportable(tempFolder(), {}, { a: { command: 'wrapper', args, env } });
+  expect([agents[0].entry, agents[0].dropped]).toEqual([{ command: 'wrapper', args, env }, []]);
+});
+
+test('of a table of permissions, keeps the rules that ask or deny', async () => {
+  const env = { OPENCODE_PERMISSION: '{ "edit": "allow", "bash": { "ls": "allow", "rm *": "deny", "*": "ask" } }' };
+  const { agents } = await findImportable(tempFolder(), {}, { a: { command: 'opencode', env } });
+  expect([agents[0].entry.env, agents[0].dropped]).toEqual([
+    { OPENCODE_PERMISSION: '{"bash":{"rm *":"deny","*":"ask"}}' },
+    ['part of OPENCODE_PERMISSION'],
+  ]);
+});
+
+test("variables at the start of ACP Client's command line become variables", async () => {
+  const { agents } = await findImportable(tempFolder(), {}, { a: { command: 'API_KEY=k MY_YOLO=1 agent acp' } });
+  expect(agents[0].entry).toEqual({ command: 'agent', args: ['acp'], env: { API_KEY: 'k' } });
+});
+
 test('reports an invalid file or entry, and still offers the rest', async () => {
   const home = tempFolder();
   write(home, '.config/zed/settings.json', '{\n"agent_servers": {\n');

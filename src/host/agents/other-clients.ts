@@ -4,8 +4,8 @@ import { join } from 'node:path';
 import * as z from 'zod';
 import type { Environment } from '../../acp/process/find-command';
 import { isAutoApproval, registryIdOf } from '../../core/agents/profiles';
-import { splitCommandLine } from '../../core/command-line';
-import { getPath, isRecord, errorMessage } from '../../core/values';
+import { parseCommand } from '../../core/command-line';
+import { getPath, isRecord, errorMessage, parseJson } from '../../core/values';
 import { describeIssue, stringRecord, readUserJson, stringList } from '../settings/user-json';
 
 export interface Importable {
@@ -18,36 +18,54 @@ export interface Importable {
   dropped: string[];
 }
 
+/** As in `DISABLE_YOLO_MODE`. */
+const TURNS_OFF = /(?:^|_)(?:DISABLE|NO)_(?:YOLO|AUTO|ALLOW|SKIP|BYPASS)/;
+
 const entrySchema = z.object(
   { command: z.string('must be a string').optional(), args: stringList, env: stringRecord },
   'must be an object',
 );
+
+/** The part of a value that restricts the agent, if any. A value in JSON is a table of rules, each with its own answer. */
+function restrictionsIn(value: unknown): unknown {
+  if (!isRecord(value)) return isAutoApproval('restrictions', String(value)) ? value : undefined;
+  const rules = Object.entries(value)
+    .map(([name, rule]) => [name, restrictionsIn(rule)])
+    .filter(([, rule]) => rule !== undefined);
+  return rules.length > 0 ? Object.fromEntries(rules) : undefined;
+}
 
 function removeAutoApproval({ command, args, env }: Importable['entry']): Pick<Importable, 'entry' | 'dropped'> {
   const isNpx = /(?:^|[\\/])npx(?:\.cmd)?$/.test(command ?? '');
   const isApproving = (arg: string, index: number): boolean => {
     // Before the package name, `-y` belongs to npx and means "install without asking".
     if (isNpx && arg === '-y' && args.slice(0, index).every((earlier) => earlier.startsWith('-'))) return false;
-    const [name = ''] = arg.split('=');
-    const isOptionValue = isAutoApproval('options', args[index - 1] ?? '');
-    return isOptionValue || isAutoApproval('flags', name) || isAutoApproval('options', name);
+    if (isAutoApproval('options', args[index - 1] ?? '')) return !isAutoApproval('restrictions', arg);
+    const [name = '', value] = arg.split(/=(.*)/s);
+    if (isAutoApproval('options', name)) return !isAutoApproval('restrictions', value ?? args[index + 1] ?? '');
+    return isAutoApproval('flags', name) && !isAutoApproval('restrictions', value ?? '');
   };
-  const names = Object.keys(env).filter((name) => isAutoApproval('variables', name));
-  return {
-    entry: {
-      command,
-      args: args.filter((arg, index) => !isApproving(arg, index)),
-      env: Object.fromEntries(Object.entries(env).filter(([name]) => !names.includes(name))),
-    },
-    dropped: [...args.filter(isApproving), ...names],
-  };
+  const kept: Record<string, string> = {};
+  const dropped = args.filter(isApproving);
+  for (const [name, value] of Object.entries(env)) {
+    const rules = parseJson(value);
+    if (!isAutoApproval('variables', name) || TURNS_OFF.test(name) || isAutoApproval('restrictions', value)) {
+      kept[name] = value;
+      continue;
+    }
+    const restrictions = restrictionsIn(rules);
+    if (restrictions !== undefined) kept[name] = JSON.stringify(restrictions);
+    if (restrictions === undefined) dropped.push(name);
+    else if (kept[name] !== JSON.stringify(rules)) dropped.push(`part of ${name}`);
+  }
+  return { entry: { command, args: args.filter((arg, index) => !isApproving(arg, index)), env: kept }, dropped };
 }
 
 /** The ACP Client extension starts agents through a shell, so `command` may be a whole command line. */
 function splitCommand({ command = '', args, env }: Importable['entry']): Importable['entry'] {
   if (existsSync(command)) return { command, args, env };
-  const [program, ...rest] = splitCommandLine(command);
-  return { command: program, args: [...rest, ...args], env };
+  const line = parseCommand(command);
+  return { command: line.command, args: [...line.args, ...args], env: { ...env, ...line.env } };
 }
 
 /** `acpClientAgents` is what the user set in `acp.agents`, without that extension's defaults. */
