@@ -1,0 +1,61 @@
+// The entries and the names of secrets here are as version 0.1.0 wrote them.
+import { expect, test } from 'vitest';
+import { entriesInMemory } from '../support/agent-entries';
+
+const using = (name, variable = 'API_KEY') => ({ command: 'a', env: { [variable]: `\${secret:${name}}` } });
+
+test('agents that shared a stored key get one each, and the others are left as they are', async () => {
+  const untouched = {
+    'Gemini CLI': using('Gemini-CLI.API_KEY'),
+    'gpt-4.1': using('gpt-4.1.API_KEY'),
+    own: using('mine'),
+  };
+  const theirs = { 'Gemini-CLI.API_KEY': 'gemini', 'gpt-4.1.API_KEY': 'gpt', mine: 'own' };
+  const { entries, settings, secrets } = entriesInMemory(
+    {
+      ...untouched,
+      'gpt-4': using('gpt-4.1.API_KEY'),
+      работа: using('-.API_KEY'),
+      'a b': using('a-b.API_KEY'),
+      'a-b': using('a-b.API_KEY'),
+    },
+    { ...theirs, '-.API_KEY': 'shared', 'a-b.API_KEY': 'both' },
+    { личный: using('-.API_KEY') },
+  );
+  await entries.migrateSecrets();
+  const migrated = structuredClone([settings.user.agents, settings.workspace.agents, secrets]);
+  expect(migrated).toEqual([
+    {
+      ...untouched,
+      'gpt-4': using('gpt-4.1.API_KEY'),
+      работа: using('работа.API_KEY'),
+      'a b': using('a-b.API_KEY'),
+      'a-b': using('a-b.API_KEY-2'),
+    },
+    { личный: using('личный.API_KEY') },
+    {
+      ...theirs,
+      'работа.API_KEY': 'shared',
+      'личный.API_KEY': 'shared',
+      'a-b.API_KEY': 'both',
+      'a-b.API_KEY-2': 'both',
+    },
+  ]);
+  await entries.migrateSecrets();
+  expect([settings.user.agents, settings.workspace.agents, secrets]).toEqual(migrated);
+});
+
+test('an imported MAX_TOKENS outlasts Sign Out, and goes with the agent', async () => {
+  const env = { ...using('Jet.MAX_TOKENS', 'MAX_TOKENS').env, ...using('Jet.API_KEY').env };
+  const { entries, settings, secrets } = entriesInMemory(
+    { Jet: { command: 'a', env } },
+    { 'Jet.MAX_TOKENS': '8192', 'Jet.API_KEY': 'key' },
+  );
+  await entries.deleteKeys('Jet');
+  expect([settings.user.agents.Jet, secrets]).toEqual([
+    using('Jet.MAX_TOKENS', 'MAX_TOKENS'),
+    { 'Jet.MAX_TOKENS': '8192' },
+  ]);
+  await entries.remove('Jet');
+  expect(secrets).toEqual({});
+});
