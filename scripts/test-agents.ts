@@ -2,7 +2,7 @@
 import { spawnSync } from 'node:child_process';
 import { installAgents } from './lib/real-agents';
 import { installSkillsCli } from './lib/skills-cli';
-import { chromiumPath, codeServerCommand } from './lib/tools';
+import { chromiumPath, codeServerCommand, uvFolder } from './lib/tools';
 import { reportTotals, runVitest } from './lib/vitest';
 import { buildVsix } from './lib/vsix';
 
@@ -13,6 +13,7 @@ installAgents();
 installSkillsCli();
 codeServerCommand();
 chromiumPath();
+uvFolder();
 await buildVsix();
 const canIsolate = spawnSync('env', [...OFFLINE_WRAPPER, 'true']).status === 0;
 if (!canIsolate)

@@ -42,6 +42,7 @@ const CHAT_COMMANDS = [
 
 const AGENT_COMMANDS = [
   'addAgent',
+  'manageAgents',
   'browseRegistry',
   'importAgents',
   'tryDemo',

@@ -5,6 +5,7 @@ import { useGitPathSetting } from '../acp/process/find-git';
 import { logError } from '../core/log';
 import { getString } from '../core/values';
 import { createHost } from '../host/host';
+import { createAgentEntries } from './agents/agent-entries';
 import { builtInAgents } from './agents/built-in-agents';
 import { createAgentCommands } from './agents/commands';
 import { shareAgents } from './chat/agent-list';
@@ -140,6 +141,8 @@ export async function createSkillet(
     }),
   );
   refresh();
+  // Before an agent starts and looks up its key.
+  await createAgentEntries(secrets).migrateSecrets().catch(logError(log, 'Renaming stored keys'));
   await views.restore(reportError);
   await host.comparisons.restore().catch(reportError);
   const compare = new CompareController(context.extensionUri, host, views, sources, virtualDocuments);

@@ -3,6 +3,8 @@ export interface SecretPrompt {
   isHidden: boolean;
   suggestion?: string;
   choices?: string[];
+  /** An empty answer is a value, and is stored like any other. */
+  allowsEmpty?: boolean;
 }
 
 /** Something at a position in a file. Lines and columns count from 1. */

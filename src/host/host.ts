@@ -24,8 +24,12 @@ import { FileHistory } from './review/file-history';
 import { Operations } from './review/operations';
 import { ReviewStore } from './review/review-store';
 import { Snapshots } from './review/snapshots';
+<<<<<<< Updated upstream
 import { forRemoteWindow } from './settings/remote-window';
 import { agentTitle, readSettings, type Program, type ProvidedAgents, type Settings } from './settings/settings';
+=======
+import { readSettings, type Program, type ProvidedAgents, type Settings } from './settings/settings';
+>>>>>>> Stashed changes
 import { ConfiguredAgents } from './skills/configured-agents';
 import { LibraryLinks } from './skills/library-links';
 import { SkillIndex } from './skills/skill-index';
@@ -143,7 +147,7 @@ export function createHost(options: HostOptions): Host {
   const chats: Chats = new Chats({
     store: history,
     home,
-    agentTitle: (agentId) => agentTitle(settings(), agentId),
+    settings,
     workspaceFolders: () => editor.workspaceFolders(),
     chat: {
       agents,

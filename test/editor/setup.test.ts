@@ -187,6 +187,14 @@ test("an agent is installed from the registry through the editor's proxy, update
     if (action) await editor.choose(action);
   };
   const runs = (version) => expect.poll(() => agent.process.args).toEqual([version]);
+  const opensNewChat = async (action) => {
+    await editor.chat.frame.locator('main').evaluate((main) => main.setAttribute('data-previous', ''));
+    await action();
+    await editor.chat.frame
+      .locator('main:not([data-previous])')
+      .getByRole('heading', { name: 'Chat with Pan' })
+      .waitFor();
+  };
   registry.binary('1.0', 'pan', 'hang');
   await manage('');
   await dialog().getByText('The registry gives no checksum').waitFor();
@@ -196,22 +204,37 @@ test("an agent is installed from the registry through the editor's proxy, update
     .getByRole('button', { name: 'Cancel' })
     .click();
 
-  for (const [version, action] of [
-    ['1.0', ''],
-    ['2.0', 'Update to 2.0'],
-  ]) {
-    registry.binary(version, 'pan', PUPPET_SCRIPT, { args: [port, version] });
-    await manage(action);
-    await dialog().getByRole('button', { name: 'Install' }).click();
-    await runs(version);
-    await editor.chat.waitForFocus();
-  }
-  await editor.chat.button('Agent: Pan').waitFor();
-  await manage('Roll Back to 1.0');
-  await runs('1.0');
+  registry.binary('1.0', 'pan', PUPPET_SCRIPT, { args: [port, '1.0'] });
+  await manage('');
+  await dialog().getByRole('button', { name: 'Install' }).click();
+  await editor.chat.frame.getByRole('heading', { name: 'Chat with Pan' }).waitFor();
   await editor.chat.waitForFocus();
+  await runs('1.0');
+
+  // The user opens the palette during the download, and it is still theirs when the new chat has opened.
+  let finishDownload;
+  const download = new Promise((resolve) => (finishDownload = () => resolve(PUPPET_SCRIPT)));
+  registry.binary('2.0', 'pan', download, { args: [port, '2.0'] });
+  await opensNewChat(async () => {
+    await manage('Update to 2.0');
+    await dialog().getByRole('button', { name: 'Install' }).click();
+    await expect.poll(() => registry.requests).toContain('/2.0/pan');
+    await editor.chat.waitForFocus();
+    await editor.page.keyboard.press('F1');
+    await editor.quickPick.waitFor();
+    finishDownload();
+  });
+  await runs('2.0');
+  await editor.page.keyboard.type('still here');
+  expect(await editor.quickPick.locator('input[type="text"]').inputValue()).toBe('>still here');
+  await editor.page.keyboard.press('Escape');
+
+  await opensNewChat(() => manage('Roll Back to 1.0'));
+  await editor.chat.waitForFocus();
+  await runs('1.0');
   await manage('Remove');
   await editor.notification('Pan was removed').waitFor();
+  await editor.chat.frame.getByRole('alert').getByText('Pan is not available').waitFor();
 });
 
 test('an import moves a key into secret storage and drops auto-approval', async () => {

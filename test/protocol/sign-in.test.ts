@@ -99,7 +99,7 @@ describe.each([
     const { initialize } = agent.handlers;
     agent.handlers.initialize = (...given) => ({ ...initialize(...given), authMethods });
     const chat = await host.newChat();
-    return { agent, chat, info: await chat.agentInfo() };
+    return { host, agent, chat, info: await chat.agentInfo() };
   }
 
   test('each kind of method is read, and none is started while sessions open', async () => {
@@ -117,7 +117,7 @@ describe.each([
   });
 
   test("a login shows the agent's link, and one that hangs can be canceled", async () => {
-    const { agent, chat, info } = await withMethods();
+    const { host, agent, chat, info } = await withMethods();
     const link = { mode: 'url', requestId: 1, elicitationId: 'e', message: 'Visit', url: 'https://example.com/' };
     agent.handlers[login] = (_params, process) => process.request('elicitation/create', link);
     agent.handlers[logout] = () => ({});
@@ -126,7 +126,7 @@ describe.each([
     expect(await nextRequest(chat)).toMatchObject({ kind: 'link' });
     canceller.abort();
     await expect(signingIn).rejects.toThrow(/cancel/i);
-    await chat.signOut();
+    await host.core.agents.signOut('agent', host.workspace);
     expect([agent.calls('$/cancel_request').length, agent.calls(logout), info.can.signOut]).toEqual([1, [{}], true]);
   });
 });

@@ -43,7 +43,7 @@ export function distrustNote({ agentTitle, distrustMessage, connection }: ChatFi
 }
 
 export function errorCard(fields: ChatFields): unknown {
-  const { connection, turn, agentTitle, signInMessage } = fields;
+  const { connection, turn, agentId, agentTitle, signInMessage } = fields;
   if (signInMessage) {
     const failure = connection.phase === 'failed' ? connection : undefined;
     const buttons = [
@@ -59,12 +59,20 @@ export function errorCard(fields: ChatFields): unknown {
       button('Manage Trust', commandHandler('manageTrust'), 'primary'),
     ]);
   }
+  if (connection.phase === 'failed' && connection.isAgentMissing) {
+    const message =
+      "It was removed, or is not in this window's settings. This chat is kept, and can go on with another agent.";
+    return card('info', `${agentTitle} is not available`, message, [
+      button('Choose an Agent…', actionHandler({ type: 'pickAgent' }), 'primary'),
+      ...continueButtons(fields),
+    ]);
+  }
   if (connection.phase === 'failed') {
     const buttons = [
       button('Retry', actionHandler({ type: 'retry' }), 'primary'),
       ...continueButtons(fields),
       button('Show Log', commandHandler('showLog')),
-      button('Settings', commandHandler('openSettings')),
+      button('Edit Agent…', commandHandler('manageAgents', agentId)),
     ];
     return card('error', connection.title, connection.reason, buttons, connection.detail);
   }

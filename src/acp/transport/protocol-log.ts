@@ -1,7 +1,7 @@
+import { isCredentialName, looksLikeKey } from '../../core/credentials';
 import type { Log } from '../../core/log';
 
 const MASK = '***';
-const SECRET_NAME = /key|token|secret|passw|credential|authorization|cookie/i;
 /** Shorter values, such as `1` or `true`, would mask half the log. */
 const MIN_SECRET_CHARS = 6;
 const MAX_LINE_CHARS = 8000;
@@ -24,16 +24,20 @@ const SECRET_PATTERNS: readonly RegExp[] = [
 const MAY_CONTAIN_SECRET =
   /bearer|basic|key|token|secret|password|authorization|cookie|@|sk-|gh[pousr]_|_pat_|AIza|AKIA|xox/i;
 
-export function isSecretName(name: string): boolean {
-  return SECRET_NAME.test(name);
+/** Among values that the user has set by hand, such as headers, where one that looks like a key is likely to be one. */
+export function secretsAmong(values: Record<string, string>): string[] {
+  return Object.entries(values).flatMap(([name, value]) =>
+    // The second is the value without a scheme such as `Bearer`.
+    isCredentialName(name) || looksLikeKey(value) ? [value, value.replace(/^\w+ /, '')] : [],
+  );
 }
 
 /** The values in an agent's environment and arguments that must not be shown. */
 export function secretsIn(env: Record<string, string | undefined>, args: readonly string[] = []): string[] {
-  const fromEnv = Object.entries(env).map(([name, value = '']) => (SECRET_NAME.test(name) ? value : ''));
+  const fromEnv = Object.entries(env).map(([name, value = '']) => (isCredentialName(name) ? value : ''));
   const fromArgs = args.map((arg, index) => {
     const [, flag = '', value = args[index + 1] ?? ''] = /^(-[\w-]+)(?:=(.*))?$/s.exec(arg) ?? [];
-    return SECRET_NAME.test(flag) ? value : '';
+    return isCredentialName(flag) ? value : '';
   });
   return [...fromEnv, ...fromArgs].filter((value) => value.length >= MIN_SECRET_CHARS);
 }

@@ -242,6 +242,8 @@ export interface Failure {
   detail?: string;
   /** The HTTP status with which a remote agent rejected the connection. */
   httpStatus?: number;
+  /** No agent has the chat's id. */
+  isAgentMissing?: boolean;
 }
 
 export type Connection = { phase: 'offline' | 'untrusted' | 'starting' | 'ready' } | ({ phase: 'failed' } & Failure);

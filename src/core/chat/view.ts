@@ -62,7 +62,7 @@ export type Answer =
 /** The editor's commands that a button in the chat may run. */
 export const VIEW_COMMANDS = [
   'showLog',
-  'openSettings',
+  'manageAgents',
   'manageTrust',
   'signIn',
   'continueWithAgent',

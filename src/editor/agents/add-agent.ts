@@ -1,50 +1,54 @@
 import { basename } from 'node:path';
 import * as vscode from 'vscode';
-import { splitCommandLine } from '../../core/command-line';
 import { isRecord } from '../../core/values';
+import { withKeysHidden, type AgentEntries, type Hide } from '../../host/agents/agent-entries';
 import { agentsOnPath, type FoundAgent } from '../../host/agents/agents-on-path';
+import type { Entry } from '../../host/agents/entry-values';
 import type { Host } from '../../host/host';
 import { findImportable, type Importable } from '../../host/agents/other-clients';
 import { DEMO_AGENT_ID } from '../../host/settings/settings';
-import { secretReference } from '../../host/settings/variables';
 import { showInfo, showWarning } from '../ports/notifications';
 import { pickMany, pickOne, separator, showInputBox, type PickItem } from '../ports/quick-input';
-import type { Secrets } from '../ports/secrets';
-import { uniqueAgentId, secretName, updateEntry, withSecretsStored } from './agent-entries';
+import { askForCommand, askForName, askForUrl, takenNames } from './entry-inputs';
 import type { RegistryCommands } from './registry-commands';
+
+function unusedName(name: string, taken: readonly string[]): string {
+  let unused = name;
+  for (let count = 2; taken.includes(unused); count++) unused = `${name} ${count}`;
+  return unused;
+}
+
+/** The agents on `PATH` that are not in the settings yet. */
+export async function findNewAgentsOnPath(host: Pick<Host, 'editor' | 'home' | 'settings'>): Promise<FoundAgent[]> {
+  const commands = new Set(
+    [...host.settings().agents.values()].map((agent) => ('command' in agent ? basename(agent.command) : '')),
+  );
+  return host.editor.isTrusted()
+    ? (await agentsOnPath(host.home, process.env)).filter(({ command }) => !commands.has(command))
+    : [];
+}
 
 /** Every way to add an agent. Each resolves to the new agent's id, or to undefined if the user canceled. */
 export class AgentAdder {
   constructor(
     private readonly host: Pick<Host, 'editor' | 'home' | 'settings'>,
-    private readonly secrets: Secrets,
+    private readonly entries: AgentEntries,
     private readonly registry: RegistryCommands,
   ) {}
 
-  /** The agents on `PATH` that are not in the settings yet. */
-  async findOnPath(): Promise<FoundAgent[]> {
-    const { editor, home } = this.host;
-    const commands = new Set(
-      [...this.host.settings().agents.values()].map((agent) => ('command' in agent ? basename(agent.command) : '')),
-    );
-    return editor.isTrusted()
-      ? (await agentsOnPath(home, process.env)).filter(({ command }) => !commands.has(command))
-      : [];
-  }
-
   async addFromPath(title: string): Promise<string | undefined> {
-    const agent = (await this.findOnPath()).find((candidate) => candidate.title === title);
-    return agent && this.add(title, { ...agent, env: {} });
+    const agent = (await findNewAgentsOnPath(this.host)).find((candidate) => candidate.title === title);
+    return agent && this.addFound(agent);
   }
 
   async pick(): Promise<string | undefined> {
     type Item = PickItem & { run?: () => Promise<string | undefined> };
-    const items = this.findOnPath().then((found): Item[] => [
+    const items = findNewAgentsOnPath(this.host).then((found): Item[] => [
       separator('On this machine'),
       ...found.map((agent) => ({
         label: agent.title,
         description: [agent.command, ...agent.args].join(' '),
-        run: () => this.add(agent.title, { ...agent, env: {} }),
+        run: () => this.addFound(agent),
       })),
       separator(''),
       { icon: 'cloud-download', label: 'Install from the ACP Registry…', run: () => this.registry.browse() },
@@ -86,50 +90,40 @@ export class AgentAdder {
   }
 
   private async importOne({ name, registryId, entry }: Importable): Promise<string | undefined> {
-    if (!registryId) return this.add(name, entry);
+    if (!registryId) return this.add(name, (hide) => withKeysHidden(entry, hide));
     if (!(await this.registry.ensureInstalled(registryId))) return undefined;
-    const imported = await withSecretsStored(registryId, entry, this.secrets);
-    if (imported.env ?? imported.args) await updateEntry(registryId, (existing) => ({ ...imported, ...existing }));
+    await this.entries.update(registryId, (existing, hide) => ({ ...withKeysHidden(entry, hide), ...existing }));
     return registryId;
   }
 
-  private async add(name: string, entry: Importable['entry']): Promise<string> {
-    const id = uniqueAgentId(name, this.host.settings());
-    const stored = await withSecretsStored(id, entry, this.secrets);
-    await updateEntry(id, () => stored);
+  private async add(name: string, entryWith: (hide: Hide) => Entry): Promise<string> {
+    const settings = this.host.settings();
+    // A renamed agent still has its first name as its id.
+    const title = unusedName(name, takenNames(settings));
+    const id = unusedName(title, [...settings.agents.keys()]);
+    await this.entries.update(id, (_none, hide) => ({ ...(title !== id && { name: title }), ...entryWith(hide) }));
     return id;
+  }
+
+  private addFound({ title, command, args }: FoundAgent): Promise<string> {
+    return this.add(title, () => ({ command, args }));
   }
 
   private async addCommand(): Promise<string | undefined> {
-    const line = await showInputBox({
-      title: 'The command that starts the agent in ACP mode',
-      placeHolder: 'my-agent --acp',
-      ignoreFocusOut: true,
-    });
-    const [command, ...args] = splitCommandLine(line ?? '');
-    const name =
-      command &&
-      (await showInputBox({ title: 'Name this agent', value: basename(command), ignoreFocusOut: true }))?.trim();
-    return name ? this.add(name, { command, args, env: {} }) : undefined;
+    const typed = await askForCommand();
+    const name = typed?.command && (await askForName(basename(typed.command)));
+    return name ? this.add(name, (hide) => withKeysHidden(typed, hide)) : undefined;
   }
 
   private async addUrl(): Promise<string | undefined> {
-    const validateInput = (text: string): string | undefined =>
-      /^(?:http|ws)s?:\/\//i.test(text.trim()) && URL.canParse(text.trim())
-        ? undefined
-        : 'Start with https://, http://, wss:// or ws://.';
-    const url = (await showInputBox({ title: "The agent's URL", validateInput, ignoreFocusOut: true }))?.trim();
+    const url = await askForUrl();
     if (!url) return undefined;
-    const id = uniqueAgentId(new URL(url).host, this.host.settings());
-    const name = secretName(id, 'token');
-    const token = await this.secrets.ask(name, {
-      prompt: 'Enter the bearer token, or leave this empty if none is needed',
-      isHidden: true,
-    });
-    await updateEntry(id, () => ({
-      url,
-      ...(token && { headers: { Authorization: `Bearer ${secretReference(name)}` } }),
+    const title = 'Enter the bearer token, or leave this empty if none is needed';
+    const token = (await showInputBox({ title, password: true, ignoreFocusOut: true }))?.trim();
+    if (token === undefined) return undefined;
+    return this.add(new URL(url).host, (hide) => ({
+      ...withKeysHidden({ url }, hide),
+      ...(token && { headers: { Authorization: `Bearer ${hide('token', token)}` } }),
     }));
-    return id;
   }
 }

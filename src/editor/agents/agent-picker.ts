@@ -10,20 +10,26 @@ export interface PickedAgent {
   continues: boolean;
 }
 
-type Item = PickItem & Partial<PickedAgent>;
+type Item = PickItem & Partial<PickedAgent> & { command?: string };
 
-/** Resolves to undefined if the user canceled, kept the current agent or chose to add one. */
+export function describeAgent(settings: Settings, id: string): PickItem {
+  const [agent, label] = [settings.agents.get(id), agentTitle(settings, id)];
+  if (!agent || 'problem' in agent) return { label, icon: 'warning', description: agent?.problem };
+  if (id === DEMO_AGENT_ID) return { label, description: 'Built in, with no model' };
+  return { label, description: 'url' in agent ? urlWithoutCredentials(agent.url) : basename(agent.command) };
+}
+
+/** Resolves to undefined if the user canceled, kept the current agent, or chose to add or manage agents. */
 export async function pickAgent(
   settings: Settings,
   currentId: string,
   offers: 'new' | 'continue' | 'both',
 ): Promise<PickedAgent | undefined> {
-  const agents = [...settings.agents].map(([id, agent]): Item => {
-    const item = { id, label: agentTitle(settings, id), icon: checkIcon(id === currentId) };
-    if ('problem' in agent) return { ...item, icon: 'warning', description: agent.problem };
-    if (id === DEMO_AGENT_ID) return { ...item, description: 'Built in, with no model' };
-    return { ...item, description: 'url' in agent ? urlWithoutCredentials(agent.url) : basename(agent.command) };
-  });
+  const agents = [...settings.agents.keys()].map((id): Item => ({
+    id,
+    icon: checkIcon(id === currentId),
+    ...describeAgent(settings, id),
+  }));
   const others = agents.filter(({ id }) => id !== currentId);
   const labeled = (start: string, icon: string, continues: boolean): Item[] =>
     (continues ? others : agents).map((item) => ({
@@ -42,10 +48,12 @@ export async function pickAgent(
     ],
   }[offers];
   const placeHolder = offers === 'continue' ? 'Choose an agent to continue this chat' : 'Choose an agent';
-  const picked = await pickOne<Item>([...items, separator(''), { label: 'Add an Agent…', icon: 'add' }], {
-    placeHolder,
-  });
-  if (picked && picked.id === undefined) await vscode.commands.executeCommand('skillet.addAgent');
+  const commands: Item[] = [
+    { label: 'Add an Agent…', icon: 'add', command: 'skillet.addAgent' },
+    { label: 'Manage Agents…', icon: 'gear', command: 'skillet.manageAgents' },
+  ];
+  const picked = await pickOne<Item>([...items, separator(''), ...commands], { placeHolder });
+  if (picked?.command) await vscode.commands.executeCommand(picked.command);
   return picked?.id === undefined || (picked.id === currentId && offers !== 'both')
     ? undefined
     : { id: picked.id, continues: picked.continues ?? false };

@@ -3,13 +3,15 @@ import * as vscode from 'vscode';
 import { getString } from '../../core/values';
 import type { Host } from '../../host/host';
 import { DEMO_AGENT_ID } from '../../host/settings/settings';
+import { shareAgentList } from '../chat/agent-list';
 import type { ChatCommands } from '../chat/chat-commands';
 import type { AgentHandlers } from '../names';
 import { showProgress } from '../ports/notifications';
 import type { Secrets } from '../ports/secrets';
 import type { Views } from '../chat/views';
-import { AgentAdder } from './add-agent';
-import { updateEntry } from './agent-entries';
+import { AgentAdder, findNewAgentsOnPath } from './add-agent';
+import { createAgentEntries } from './agent-entries';
+import type { AgentManager } from './manage-agents';
 import { RegistryCommands } from './registry-commands';
 import { deleteSecret, setSecret } from './secret-commands';
 import { SignIn } from './sign-in';
@@ -22,45 +24,59 @@ interface Dependencies {
   secrets: Secrets;
 }
 
-/** The commands that add, sign in to and check agents. */
+/** The commands that add, manage, sign in to and check agents. */
 export function createAgentCommands({ context, host, views, chatCommands, secrets }: Dependencies): AgentHandlers {
-  const registry = new RegistryCommands(
-    host.installedAgents,
-    join(context.globalStorageUri.fsPath, 'registry.json'),
-    async (id) => {
-      await host.chats.stopAgent(id);
-      // An entry without a command only adds to the installed agent.
-      if (vscode.workspace.getConfiguration('skillet').has(`agents.${id}`))
-        await updateEntry(id, (entry) => (entry.command ? entry : undefined));
-    },
-  );
-  const adder = new AgentAdder(host, secrets, registry);
-  const signIn = new SignIn(host, secrets);
+  const entries = createAgentEntries(secrets);
+  const signIn = new SignIn(host, entries);
+  const signOut = (id: string): Promise<void> => signIn.signOut(id, views.current.roots.cwd);
+  const manager = async (): Promise<AgentManager> =>
+    new (await import('./manage-agents')).AgentManager(host, entries, signOut);
 
   const suggestAgents = async (): Promise<void> => {
     const isFirstRun = [...host.settings().agents.keys()].every((id) => id === DEMO_AGENT_ID);
-    views.suggestAgents(isFirstRun ? (await adder.findOnPath()).map(({ title }) => title) : undefined);
+    views.suggestAgents(isFirstRun ? (await findNewAgentsOnPath(host)).map(({ title }) => title) : undefined);
   };
-  const chatWith = async (adding: Promise<string | undefined>): Promise<void> => {
-    const id = await adding;
+  /** Installing and uninstalling change no setting, so no event reports them. */
+  const followAgents = (): void => {
+    host.chats.followAgents();
+    shareAgentList(views, host);
     void suggestAgents();
-    if (id !== undefined) await chatCommands.moveDraft(views.current, id);
+  };
+  const chatWith = async (
+    choose: (adder: AgentAdder, registry: RegistryCommands) => Promise<string | undefined>,
+  ): Promise<void> => {
+    // An install takes long, and the user may go on to something else. So the chat takes focus before it, and not after.
+    let preserveFocus = false;
+    const registry = new RegistryCommands(
+      host.installedAgents,
+      join(context.globalStorageUri.fsPath, 'registry.json'),
+      {
+        async beforeWaiting() {
+          preserveFocus = true;
+          await views.reveal(views.current);
+        },
+        uninstall: async (id) => (await manager()).uninstall(id),
+      },
+    );
+    const id = await choose(new AgentAdder(host, entries, registry), registry).finally(followAgents);
+    if (id !== undefined) await chatCommands.moveDraft(views.current, id, { preserveFocus });
   };
   context.subscriptions.push(
     vscode.workspace.onDidChangeConfiguration(
-      (change) => change.affectsConfiguration('skillet.agents') && void suggestAgents(),
+      (change) => change.affectsConfiguration('skillet.agents') && followAgents(),
     ),
     vscode.workspace.onDidGrantWorkspaceTrust(() => void suggestAgents()),
   );
   void suggestAgents();
 
   return {
-    addAgent: (title) => chatWith(typeof title === 'string' ? adder.addFromPath(title) : adder.pick()),
-    browseRegistry: () => chatWith(registry.browse()),
-    importAgents: () => chatWith(adder.import()),
-    tryDemo: () => chatWith(Promise.resolve(DEMO_AGENT_ID)),
+    addAgent: (title) => chatWith((adder) => (typeof title === 'string' ? adder.addFromPath(title) : adder.pick())),
+    browseRegistry: () => chatWith((_adder, registry) => registry.browse()),
+    importAgents: () => chatWith((adder) => adder.import()),
+    tryDemo: () => chatWith(() => Promise.resolve(DEMO_AGENT_ID)),
+    manageAgents: async (id) => (await manager()).manage(typeof id === 'string' ? id : undefined).finally(followAgents),
     signIn: () => signIn.signIn(views.current),
-    signOut: () => signIn.signOut(views.current),
+    signOut: () => signOut(views.current.state.fields.agentId),
     setSecret: () => setSecret(secrets),
     deleteSecret: () => deleteSecret(secrets),
     async checkAgent() {

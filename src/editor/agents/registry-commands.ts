@@ -4,14 +4,15 @@ import { inheritedEnvironment } from '../../host/agents/endpoint';
 import {
   distributionOf,
   loadRegistry,
-  platformName,
+  platformTitle,
+  whyNoBuild,
   type Distribution,
   type Registry,
   type RegistryAgent,
 } from '../../host/agents/registry/index-file';
 import type { InstalledAgent, InstalledAgents } from '../../host/agents/registry/installed-agents';
 import type { Job } from '../../host/agents/registry/job';
-import { confirm, showErrorDialog, showInfo, showWarning, withCancelableProgress } from '../ports/notifications';
+import { confirm, showErrorDialog, showWarning, withCancelableProgress } from '../ports/notifications';
 import { pickOne, separator, type PickItem } from '../ports/quick-input';
 
 type Item = PickItem & { listed?: RegistryAgent; installed?: InstalledAgent };
@@ -23,7 +24,10 @@ function describeSource(distribution: Distribution): string {
   const check = distribution.sha256
     ? 'It is checked against the checksum in the registry.'
     : 'The registry gives no checksum, so the download cannot be verified.';
-  return `It is downloaded from ${new URL(distribution.archive).host}. ${check}`;
+  const emulation = distribution.isEmulated
+    ? ` It has no build for ARM, so this is the x64 build${process.platform === 'darwin' ? ', which needs Rosetta' : ''}.`
+    : '';
+  return `It is downloaded from ${new URL(distribution.archive).host}. ${check}${emulation}`;
 }
 
 /** The editor routes our own requests through its proxy. npm and uv have to be told. */
@@ -44,7 +48,7 @@ export class RegistryCommands {
   constructor(
     private readonly installed: InstalledAgents,
     private readonly cacheFile: string,
-    private readonly beforeRemoval: (id: string) => Promise<void>,
+    private readonly hooks: { beforeWaiting(): Promise<void>; uninstall(id: string): Promise<void> },
   ) {}
 
   /** Resolves to the id of an agent to chat with, if the user chose or installed one. */
@@ -86,7 +90,7 @@ export class RegistryCommands {
     const availableItems = agents
       .filter(({ id }) => !this.installed.get(id))
       .map((listed): Item => {
-        const kind = distributionOf(listed)?.kind ?? `no build for ${platformName()}`;
+        const kind = distributionOf(listed)?.kind ?? `no build for ${platformTitle()}`;
         return {
           label: listed.name,
           description: `${listed.version} · ${kind}`,
@@ -113,7 +117,7 @@ export class RegistryCommands {
     listed?: RegistryAgent,
   ): Promise<string | undefined> {
     const rollBack = (): Promise<unknown> =>
-      withCancelableProgress(`Rolling back to ${name} ${previous?.version}`, (job) => this.installed.rollBack(id, job));
+      this.runJob(`Rolling back to ${name} ${previous?.version}`, (job) => this.installed.rollBack(id, job));
     const actions = [
       { label: 'Start a Chat', run: () => Promise.resolve(true) },
       ...(listed && listed.version !== current.version
@@ -122,22 +126,24 @@ export class RegistryCommands {
       ...(previous && previous.version !== listed?.version
         ? [{ label: `Roll Back to ${previous.version}`, run: () => rollBack().then(() => true) }]
         : []),
-      { label: 'Remove', run: () => this.remove(id, name).then(() => false) },
+      { label: 'Remove', run: () => this.hooks.uninstall(id).then(() => false) },
     ];
     const action = await pickOne(actions, { placeHolder: `${name} ${current.version}` });
     return (await action?.run()) ? id : undefined;
   }
 
-  private async remove(id: string, name: string): Promise<void> {
-    await this.beforeRemoval(id);
-    await withCancelableProgress(`Removing ${name}`, (job) => this.installed.remove(id, job));
-    if (!this.installed.get(id)) void showInfo(`${name} was removed. Its chats stay in the history.`);
+  private async runJob(...job: Parameters<typeof withCancelableProgress>): Promise<void> {
+    await this.hooks.beforeWaiting();
+    await withCancelableProgress(...job);
   }
 
   private async install(agent: RegistryAgent): Promise<boolean> {
     const { id, name, version, license } = agent;
     const distribution = distributionOf(agent);
-    if (!distribution) throw new Error(`${name} has no build for ${platformName()}.`);
+    if (!distribution) {
+      await showErrorDialog(`${name} ${version} cannot be installed here.`, whyNoBuild(agent));
+      return false;
+    }
     const detail = [
       describeSource(distribution),
       'The agent runs with your permissions.',
@@ -147,7 +153,7 @@ export class RegistryCommands {
       .join('\n');
     if (!(await confirm(`Install ${name} ${version}?`, 'Install', { detail, severity: 'info' }))) return false;
     try {
-      await withCancelableProgress(`Installing ${name}`, (job) =>
+      await this.runJob(`Installing ${name}`, (job) =>
         this.installed.install(agent, { ...job, env: installerEnvironment() }),
       );
     } catch (error) {

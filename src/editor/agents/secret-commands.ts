@@ -16,7 +16,7 @@ async function pickOrEnterName(secrets: Secrets): Promise<string | undefined> {
   return showInputBox({
     title: 'Name the secret',
     validateInput: (name) =>
-      /^[\w.-]+$/.test(name) ? undefined : 'Use letters, digits, dots, hyphens and underscores.',
+      /^[\p{L}\p{M}\p{N}_.-]+$/u.test(name) ? undefined : 'Use letters, digits, dots, hyphens and underscores.',
     ignoreFocusOut: true,
   });
 }

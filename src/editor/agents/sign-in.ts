@@ -1,27 +1,27 @@
 import * as vscode from 'vscode';
+import { abortable } from '../../acp/abortable';
 import type { AgentInfo } from '../../acp/agent';
 import { findCommand } from '../../acp/process/find-command';
 import type { SignInMethod } from '../../acp/sign-in-methods';
 import { findProgram } from '../../acp/transport/stdio';
 import { commandLine } from '../../core/command-line';
 import { logError } from '../../core/log';
-import { isRecord } from '../../core/values';
+import { errorMessage } from '../../core/values';
+import type { AgentEntries } from '../../host/agents/agent-entries';
+import { secretsUsedIn } from '../../host/agents/entry-values';
 import type { Chat } from '../../host/chat/chat';
 import type { Host } from '../../host/host';
 import { resolveProgram, secretResolver } from '../../host/agents/endpoint';
-import { agentSettings, type Program } from '../../host/settings/settings';
-import { secretReference } from '../../host/settings/variables';
-import { showInfo, withCancelableProgress } from '../ports/notifications';
+import { agentSettings, agentTitle as titleOf, type Program } from '../../host/settings/settings';
+import { showInfo, showWarning, withCancelableProgress } from '../ports/notifications';
 import { plainText } from '../ports/plain-text';
 import { pickOne, showInputBox, type PickItem } from '../ports/quick-input';
-import type { Secrets } from '../ports/secrets';
-import { secretName, updateEntry } from './agent-entries';
 
 /** Signing in and out. Nothing here starts unless the user asks for it. */
 export class SignIn {
   constructor(
-    private readonly host: Pick<Host, 'chats' | 'editor' | 'settings' | 'log'>,
-    private readonly secrets: Secrets,
+    private readonly host: Pick<Host, 'agents' | 'chats' | 'editor' | 'settings' | 'log'>,
+    private readonly entries: AgentEntries,
   ) {}
 
   async signIn(chat: Chat): Promise<void> {
@@ -56,29 +56,32 @@ export class SignIn {
     if (method) await this.signInThroughAgent(chat, method);
   }
 
-  async signOut(chat: Chat): Promise<void> {
-    const { agentId, agentTitle } = chat.state.fields;
-    const storedKeys = this.secrets.names.filter((name) => name.startsWith(secretName(agentId, '')));
-    const hasSignedOut = await chat.signOut();
-    if (!hasSignedOut && storedKeys.length === 0)
-      return void showInfo(`${agentTitle} cannot sign out from here. Use its own command line.`);
-    for (const name of storedKeys) await this.secrets.set(name);
-    const withoutStoredKeys = (values: unknown): unknown =>
-      isRecord(values)
-        ? Object.fromEntries(
-            Object.entries(values).filter(
-              ([, value]) => !storedKeys.some((name) => String(value).includes(secretReference(name))),
-            ),
-          )
-        : values;
-    if (storedKeys.length > 0)
-      await updateEntry(agentId, (entry) => ({
-        ...entry,
-        env: withoutStoredKeys(entry.env),
-        headers: withoutStoredKeys(entry.headers),
-      }));
-    await this.host.chats.restartAgent(agentId);
-    void showInfo(`Signed out of ${agentTitle}.`);
+  /** The stored keys go even if the agent cannot start, or does not answer. */
+  async signOut(agentId: string, cwd: string): Promise<void> {
+    const title = titleOf(this.host.settings(), agentId);
+    let hasSignedOut = false;
+    let failure: string | undefined;
+    await withCancelableProgress(`Signing out of ${title}`, async ({ signal }) => {
+      try {
+        hasSignedOut = await abortable(this.host.agents.signOut(agentId, cwd), signal);
+      } catch (error) {
+        failure = signal.aborted ? 'It had not answered yet.' : errorMessage(error);
+      }
+    });
+    const hadKeys = await this.entries.deleteKeys(agentId);
+    if (hasSignedOut || hadKeys) await this.host.chats.restartAgent(agentId);
+    if (failure !== undefined) {
+      const start = hadKeys ? `The stored keys of ${title} were deleted, but it` : title;
+      return void showWarning(`${start} could not sign out of its own account. ${failure}`);
+    }
+    if (hasSignedOut || hadKeys) return void showInfo(`Signed out of ${title}.`);
+    const [ownSecret] = secretsUsedIn(this.entries.get(agentId)).filter(
+      (name) => !this.entries.secretsOf(agentId).includes(name),
+    );
+    const advice = ownSecret
+      ? `It uses your secret "${ownSecret}", which "Skillet: Delete Secret" deletes.`
+      : 'Use its own command line.';
+    void showInfo(`${title} cannot sign out from here. ${advice}`);
   }
 
   private signInThroughAgent(chat: Chat, { id }: SignInMethod): Promise<void> {
@@ -104,19 +107,14 @@ export class SignIn {
       ignoreFocusOut: true,
     };
     const key = isRemote ? 'token' : (keyVariable ?? (await showInputBox(question)));
-    const name = secretName(agentId, key ?? '');
-    if (
-      !key ||
-      !(await this.secrets.ask(name, {
-        prompt: isRemote ? 'Enter the bearer token' : `Enter the key for ${key}`,
-        isHidden: true,
-      }))
-    )
-      return false;
-    await updateEntry(agentId, (entry) =>
+    if (!key) return false;
+    const title = isRemote ? 'Enter the bearer token' : `Enter the key for ${key}`;
+    const value = (await showInputBox({ title, password: true, ignoreFocusOut: true }))?.trim();
+    if (!value) return false;
+    await this.entries.update(agentId, (entry, hide) =>
       isRemote
-        ? { ...entry, headers: { ...(entry.headers as object), Authorization: `Bearer ${secretReference(name)}` } }
-        : { ...entry, env: { ...(entry.env as object), [key]: secretReference(name) } },
+        ? { ...entry, headers: { ...(entry.headers as object), Authorization: `Bearer ${hide(key, value)}` } }
+        : { ...entry, env: { ...(entry.env as object), [key]: hide(key, value) } },
     );
     return true;
   }

@@ -67,7 +67,7 @@ export class ChatCommands {
     const { agentId, cwd } = old.state.fields;
     // The chat's own folder may not be in the workspace.
     const picked = await pickFolder([...this.host.editor.workspaceFolders(), cwd]);
-    if (picked !== undefined && picked !== cwd) await this.moveDraft(old, agentId, picked);
+    if (picked !== undefined && picked !== cwd) await this.moveDraft(old, agentId, { cwd: picked });
   }
 
   /** The workspace's `defaultAgent` was ignored while it was untrusted, so an unused chat switches to it now. */
@@ -80,11 +80,11 @@ export class ChatCommands {
   }
 
   /** Replaces a chat with a new one on the given agent, keeping the draft. */
-  moveDraft(old: Chat, agentId: string, cwd = old.state.fields.cwd): Promise<void> {
+  moveDraft(old: Chat, agentId: string, { cwd = old.state.fields.cwd, preserveFocus = false } = {}): Promise<void> {
     const { draft, worktree } = old.state.fields;
     const chat = this.chats.create(agentId, cwd, { draft, ...(cwd === old.roots.cwd && { worktree }) });
     old.setDraft([]);
-    return this.show(chat, old, { replaces: true });
+    return this.show(chat, old, { replaces: true, preserveFocus });
   }
 
   async showHistory(): Promise<void> {
@@ -178,8 +178,8 @@ export class ChatCommands {
       .finally(() => leased.forEach(({ lease }) => lease.release()));
   }
 
-  private async show(chat: Chat, old: Chat, { replaces = false } = {}): Promise<void> {
-    const showing = replaces ? this.views.replace(old, chat) : this.views.reveal(chat);
+  private async show(chat: Chat, old: Chat, { replaces = false, preserveFocus = false } = {}): Promise<void> {
+    const showing = replaces ? this.views.replace(old, chat, { preserveFocus }) : this.views.reveal(chat);
     if (old !== chat && old.isEmpty) void this.chats.close(old);
     await showing;
   }

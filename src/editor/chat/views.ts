@@ -25,6 +25,7 @@ export class Views {
   /** The chat in an editor tab, if it was used more recently than the sidebar. */
   private lastUsedPanel?: Chat;
   private revealCount = 0;
+  private preservedFocusCount = 0;
   private suggestedAgents?: string[];
   /** What every view shows, whichever chat it has. */
   private readonly sharedState = new Map<string, ViewStateMessage>();
@@ -75,7 +76,7 @@ export class Views {
    * to the current chat, unless the user has clicked in an editor or opened one in the meantime.
    */
   async keepingFocus<Result>(task: () => Promise<Result>): Promise<Result> {
-    const [panelChat, { revealCount }] = [this.lastUsedPanel, this];
+    const [panelChat, { revealCount, preservedFocusCount }] = [this.lastUsedPanel, this];
     let hasMovedOn = false;
     const listeners = vscode.Disposable.from(
       vscode.window.onDidChangeTextEditorSelection(
@@ -87,6 +88,8 @@ export class Views {
       return await task();
     } finally {
       listeners.dispose();
+      // The task took long, as an install does, and has left focus where the user put it.
+      hasMovedOn ||= preservedFocusCount !== this.preservedFocusCount;
       // The editor that got focus may be another chat's tab, which then became the current chat.
       if (!hasMovedOn && !panelChat && revealCount === this.revealCount) this.useSidebar();
       if (!hasMovedOn && this.isVisible(this.current)) this.viewOf(this.current)?.focus('composer', true);
@@ -172,6 +175,7 @@ export class Views {
       panel.view.show(chat);
     }
     if (preserveFocus) {
+      this.preservedFocusCount++;
       if (this.lastUsedPanel === old) this.lastUsedPanel = chat;
       if (!panel) this.sidebarChat = chat;
       return this.update();

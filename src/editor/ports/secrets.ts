@@ -1,10 +1,12 @@
 import PQueue from 'p-queue';
 import type * as vscode from 'vscode';
-import { getPath } from '../../core/values';
+import { looksLikeKey } from '../../core/credentials';
+import { getPath, getStrings } from '../../core/values';
 import type { SecretPrompt } from '../../host/editor-port';
 import { pickOne, showInputBox } from './quick-input';
 
 const STORED_NAMES = { key: 'secretNames', format: 1 };
+type NameList = 'names' | 'visible';
 
 /** API keys and tokens in VS Code's SecretStorage. It cannot list its keys, so the names are kept in global state. */
 export class Secrets {
@@ -14,34 +16,38 @@ export class Secrets {
   constructor(private readonly context: vscode.ExtensionContext) {}
 
   get names(): string[] {
-    const stored = this.context.globalState.get(STORED_NAMES.key);
-    const names = getPath(stored, 'format') === STORED_NAMES.format ? getPath(stored, 'names') : undefined;
-    return Array.isArray(names) ? names.map(String) : [];
+    return this.stored('names');
   }
 
+  /** The values to mask. An answer that was typed in the open, such as a region or a folder, is not among them. */
   async values(): Promise<string[]> {
-    return (await Promise.all(this.names.map(async (name) => this.context.secrets.get(name)))).flatMap(
-      (value) => value ?? [],
-    );
+    const visible = this.stored('visible');
+    const hidden = this.names.filter((name) => !visible.includes(name));
+    return (await Promise.all(hidden.map(async (name) => this.get(name)))).flatMap((value) => value ?? []);
+  }
+
+  get(name: string): Thenable<string | undefined> {
+    return this.context.secrets.get(name);
   }
 
   /** Without a value, it deletes the secret. */
   async set(name: string, value?: string): Promise<void> {
     await (value === undefined ? this.context.secrets.delete(name) : this.context.secrets.store(name, value));
-    const others = this.names.filter((other) => other !== name);
-    await this.context.globalState.update(STORED_NAMES.key, {
-      format: STORED_NAMES.format,
-      names: value === undefined ? others : [...others, name],
-    });
+    await this.mark('names', name, value !== undefined);
+    await this.mark('visible', name, false);
   }
 
   getOrAsk(name: string, question: SecretPrompt): Promise<string | undefined> {
-    return this.prompts.add(async () => (await this.context.secrets.get(name)) ?? this.ask(name, question), {
-      throwOnTimeout: true,
-    });
+    const getOrAsk = async (): Promise<string | undefined> => {
+      const value = (await this.get(name)) ?? (await this.ask(name, question));
+      if (value !== undefined) await this.mark('visible', name, !question.isHidden && !looksLikeKey(value));
+      return value;
+    };
+    return this.prompts.add(getOrAsk, { throwOnTimeout: true });
   }
 
-  async ask(name: string, { prompt, isHidden, suggestion, choices }: SecretPrompt): Promise<string | undefined> {
+  async ask(name: string, question: SecretPrompt): Promise<string | undefined> {
+    const { prompt, isHidden, suggestion, choices, allowsEmpty } = question;
     const value = choices
       ? (
           await pickOne(
@@ -57,7 +63,24 @@ export class Secrets {
             ignoreFocusOut: true,
           })
         )?.trim();
-    if (value) await this.set(name, value);
-    return value || undefined;
+    if (value === undefined || (value === '' && !allowsEmpty)) return undefined;
+    await this.set(name, value);
+    return value;
+  }
+
+  private stored(list: NameList): string[] {
+    const stored = this.context.globalState.get(STORED_NAMES.key);
+    return getPath(stored, 'format') === STORED_NAMES.format ? getStrings(stored, list) : [];
+  }
+
+  private async mark(list: NameList, name: string, isListed: boolean): Promise<void> {
+    const before = this.stored(list);
+    if (before.includes(name) === isListed) return;
+    await this.context.globalState.update(STORED_NAMES.key, {
+      format: STORED_NAMES.format,
+      names: this.stored('names'),
+      visible: this.stored('visible'),
+      [list]: isListed ? [...before, name] : before.filter((other) => other !== name),
+    });
   }
 }

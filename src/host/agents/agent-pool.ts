@@ -57,7 +57,7 @@ export class AgentPool {
     if (!this.editor.isTrusted()) throw new UntrustedWorkspace();
     const settings = agentSettings(this.settings(), agentId);
     // A program may read configuration and skills from the folder that it was started in.
-    const key = JSON.stringify([agentId, settings, 'command' in settings && cwd]);
+    const key = JSON.stringify([agentId, { ...settings, title: undefined }, 'command' in settings && cwd]);
     const running = this.current.get(key) ?? this.start(key, agentId, settings, cwd);
     running.leases++;
     let isHeld = true;
@@ -87,6 +87,11 @@ export class AgentPool {
     } finally {
       lease.release();
     }
+  }
+
+  /** Resolves to false if the agent has no way to sign out. */
+  signOut(agentId: string, cwd: string): Promise<boolean> {
+    return this.withAgent(agentId, cwd, async (agent) => agent.info.can.signOut && agent.signOut().then(() => true));
   }
 
   /** Hides every agent's keys in a text that goes to a model. */

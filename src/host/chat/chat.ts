@@ -373,9 +373,8 @@ export class Chat {
     return this.start();
   }
 
-  /** Resolves to false if the agent has no way to sign out. */
-  signOut(): Promise<boolean> {
-    return this.withAgent(async (agent) => agent.info.can.signOut && agent.signOut().then(() => true));
+  setAgentTitle(agentTitle: string): void {
+    if (agentTitle !== this.model.fields.agentTitle) this.model.set({ agentTitle });
   }
 
   /** Hides the agent's secrets in a text. */

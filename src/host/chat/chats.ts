@@ -9,6 +9,7 @@ import type { ChatRoots } from '../../core/skills/disk-skill';
 import { errorMessage } from '../../core/values';
 import type { ChatStore } from '../history/chat-store';
 import { ChatWriter, type FileVersion } from '../history/chat-writer';
+import { agentTitle as titleOf, type Settings } from '../settings/settings';
 import { Chat, type ChatDependencies } from './chat';
 import { mcpSkillsBefore } from './chat-mcp-skills';
 import type { ForkPoint } from './open-session';
@@ -33,7 +34,7 @@ export interface ChatsDependencies {
   chat: ChatDependencies;
   store: ChatStore;
   home: string;
-  agentTitle(agentId: string): string;
+  settings(): Settings;
   workspaceFolders(): readonly string[];
 }
 
@@ -44,7 +45,17 @@ const CHAT_IS_FULL = {
   reason: `It has reached the limit of ${MAX_CHAT_SIZE / 1e6} MB, so the agent was stopped. Start a new chat.`,
 };
 
-const SUMMARY_FIELDS = new Set(['title', 'agentId', 'turn', 'requests', 'connection', 'draft', 'catalog', 'review']);
+const SUMMARY_FIELDS = new Set([
+  'title',
+  'agentId',
+  'agentTitle',
+  'turn',
+  'requests',
+  'connection',
+  'draft',
+  'catalog',
+  'review',
+]);
 
 function attentionFor(result: TurnResult): Attention | undefined {
   if (result.outcome === 'completed' || result.outcome === 'stopped') return 'finished';
@@ -121,9 +132,18 @@ export class Chats {
       this.all.some(({ state: other }) => other.fields.agentId === agentId && other.fields.sessionId === sessionId);
     const additionalRoots = this.otherWorkspaceFolders(cwd) ?? fields.additionalRoots;
     const earlierAgents = id === fields.id ? fields.earlierAgents : undefined;
+    const settings = this.dependencies.settings();
+    const agentTitle = settings.agents.has(agentId) ? titleOf(settings, agentId) : fields.agentTitle;
     return this.add(
       {
-        fields: { ...fields, id, additionalRoots, earlierAgents, ...(isSessionInUse && { sessionId: undefined }) },
+        fields: {
+          ...fields,
+          id,
+          agentTitle,
+          additionalRoots,
+          earlierAgents,
+          ...(isSessionInUse && { sessionId: undefined }),
+        },
         rows,
       },
       isSessionInUse ? { sessionId } : undefined,
@@ -220,6 +240,18 @@ export class Chats {
     await Promise.all((await this.stopAgent(agentId)).map((chat) => chat.start()));
   }
 
+  /** Call it when agents were added, renamed or removed. A chat whose agent is gone keeps the name that it knew. */
+  followAgents(): void {
+    const settings = this.dependencies.settings();
+    for (const chat of this.all) {
+      const { agentId, connection } = chat.state.fields;
+      const exists = settings.agents.has(agentId);
+      if (exists) chat.setAgentTitle(titleOf(settings, agentId));
+      // It failed for a reason that no longer holds.
+      if (connection.phase === 'failed' && exists === Boolean(connection.isAgentMissing)) void chat.start();
+    }
+  }
+
   /** The chats in a workspace folder follow the workspace. Any other chat keeps its own folders. */
   followWorkspace(): void {
     for (const chat of this.all) {
@@ -250,7 +282,7 @@ export class Chats {
     const { dependencies } = this;
     return {
       agentId,
-      agentTitle: dependencies.agentTitle(agentId),
+      agentTitle: titleOf(dependencies.settings(), agentId),
       configValues: dependencies.chat.configValues.of(agentId),
     };
   }

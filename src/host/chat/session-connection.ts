@@ -8,6 +8,7 @@ import type { Disconnection } from '../../core/chat/turn';
 import { toAgentPath } from '../../core/paths';
 import { errorMessage } from '../../core/values';
 import { UntrustedWorkspace, type Lease } from '../agents/agent-pool';
+import { UnknownAgent } from '../settings/settings';
 import type { ChatModel } from './model';
 import { openSession, type ForkPoint } from './open-session';
 import type { SessionSetup } from './session-setup';
@@ -149,7 +150,9 @@ export class SessionConnection {
       return (this.lastLease = this.dependencies.lease());
     } catch (error) {
       const failed = { phase: 'failed', title: START_FAILED, reason: errorMessage(error) } as const;
-      this.model.set({ connection: error instanceof UntrustedWorkspace ? { phase: 'untrusted' } : failed });
+      if (error instanceof UnknownAgent)
+        this.model.set({ connection: { ...failed, isAgentMissing: true }, signInMessage: undefined });
+      else this.model.set({ connection: error instanceof UntrustedWorkspace ? { phase: 'untrusted' } : failed });
       throw new NotConnected();
     }
   }

@@ -7,7 +7,7 @@ import * as z from 'zod';
 import type { AgentInfo } from '../../acp/agent';
 import { findCommand } from '../../acp/process/find-command';
 import type { NameAndValue, ExternalServer } from '../../acp/mcp-servers';
-import { secretsIn } from '../../acp/transport/protocol-log';
+import { secretsAmong, secretsIn } from '../../acp/transport/protocol-log';
 import { isUnencrypted, isLoopback } from '../../acp/transport/url';
 import { isAbsolutePath, toAgentPath } from '../../core/paths';
 import { getPath, getString, isRecord, errorMessage } from '../../core/values';
@@ -88,6 +88,11 @@ function toPairs(values: Record<string, string | null | undefined>): NameAndValu
   return Object.entries(values).flatMap(([name, value]) => (typeof value === 'string' ? [{ name, value }] : []));
 }
 
+/** A secret is masked wherever it appears. Any other value may still be private, so the log omits it where it is passed on. */
+function textsToMask(pairs: readonly NameAndValue[]): string[] {
+  return pairs.flatMap(({ name, value }) => [...secretsAmong({ [name]: value }), `"value":${JSON.stringify(value)}`]);
+}
+
 async function askForInput(
   id: string,
   { root, inputs }: Definition,
@@ -102,11 +107,12 @@ async function askForInput(
   const value = await editor.secret(`${id} (${worktree?.toWorkspace(root) ?? root})`, {
     prompt: getString(input, 'description') ?? `Enter "${id}" for an MCP server`,
     isHidden,
+    allowsEmpty: true,
     suggestion: getString(input, 'default'),
     choices: Array.isArray(options) ? options.map((option) => getString(option, 'value') ?? String(option)) : undefined,
   });
   if (value === undefined) throw new Error(`no value was given for its input "${id}"`);
-  if (isHidden) addSecrets([value]);
+  addSecrets(isHidden ? [value] : secretsAmong({ [id]: value }));
   return value;
 }
 
@@ -124,7 +130,7 @@ async function stdioServer(name: string, entry: Entry, root: string, context: Se
   const fromFile = toPairs({ ...(envFile && (await readEnvFile(configFile(resolve(root, envFile), context)))) });
   const env = toPairs({ ...Object.fromEntries(fromFile.map((pair) => [pair.name, pair.value])), ...entry.env });
   addSecrets([
-    ...fromFile.map(({ value }) => value),
+    ...textsToMask(fromFile),
     ...secretsIn(Object.fromEntries(env.map((pair) => [pair.name, pair.value])), entry.args),
   ]);
 
@@ -187,7 +193,7 @@ export async function resolveServer(
     throw new Error(`${definition.where}.url must start with https:// or http://`);
   if (agentUrl && !isLoopback(agentUrl) && isLoopback(serverUrl))
     throw new Error('it listens on this machine, which a remote agent cannot reach');
-  addSecrets(Object.values(entry.headers));
+  addSecrets(textsToMask(toPairs(entry.headers)));
   return { type, name, url: serverUrl, headers: toPairs(entry.headers) };
 }
 
