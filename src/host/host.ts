@@ -24,12 +24,8 @@ import { FileHistory } from './review/file-history';
 import { Operations } from './review/operations';
 import { ReviewStore } from './review/review-store';
 import { Snapshots } from './review/snapshots';
-<<<<<<< Updated upstream
 import { forRemoteWindow } from './settings/remote-window';
-import { agentTitle, readSettings, type Program, type ProvidedAgents, type Settings } from './settings/settings';
-=======
 import { readSettings, type Program, type ProvidedAgents, type Settings } from './settings/settings';
->>>>>>> Stashed changes
 import { ConfiguredAgents } from './skills/configured-agents';
 import { LibraryLinks } from './skills/library-links';
 import { SkillIndex } from './skills/skill-index';
