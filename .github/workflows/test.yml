@@ -3,6 +3,7 @@ name: Test
 on:
   push:
     branches: [main]
+    tags: ['v*']
   pull_request:
 
 permissions:
@@ -32,7 +33,7 @@ jobs:
           name: test-results-${{ matrix.os }}
           path: test-results
 
-  vsix:
+  packages:
     runs-on: ubuntu-latest
     steps:
       - uses: actions/checkout@v4
@@ -40,9 +41,20 @@ jobs:
         with:
           node-version: 20
           cache: npm
+      - name: Check that the tag is the version
+        if: github.ref_type == 'tag'
+        run: |
+          version="v$(jq -r .version package.json)"
+          if [ "$GITHUB_REF_NAME" != "$version" ]; then
+            echo "::error::The tag is $GITHUB_REF_NAME, but package.json has $version."
+            exit 1
+          fi
       - run: npm run package
+      - run: npm pack
       - uses: actions/upload-artifact@v4
         with:
-          name: vsix
-          path: skillet-*.vsix
+          name: packages
+          path: |
+            skillet-*.vsix
+            skillet-*.tgz
           if-no-files-found: error

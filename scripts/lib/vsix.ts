@@ -3,7 +3,10 @@ import { cpSync, readdirSync, readFileSync, rmSync, writeFileSync } from 'node:f
 import { join } from 'node:path';
 import { build } from 'esbuild';
 import { bundles } from './bundles';
-import { ROOT, VSIX } from './project';
+import { offlineListing } from './listing';
+import { manifest, ROOT, VSIX } from './project';
+
+const LISTING = 'dist/listing.md';
 
 /** The licenses of the libraries that ended up in the bundles. */
 function notices(inputs: string[]): string {
@@ -32,8 +35,12 @@ export async function buildVsix(mode: 'release' | 'profile' = 'release'): Promis
     notices(results.flatMap(({ metafile }) => Object.keys(metafile?.inputs ?? {}))),
   );
 
+  // vsce points relative links and images into the repository, and refuses them if there is none.
+  const read = (path: string): string => readFileSync(join(ROOT, path), 'utf8');
+  writeFileSync(join(ROOT, LISTING), manifest.repository ? read('README.md') : offlineListing(read));
+
   // .vscodeignore decides what goes in.
-  const flags = ['--no-dependencies', '--allow-missing-repository', '--no-rewrite-relative-links'];
+  const flags = ['--no-dependencies', '--allow-missing-repository', '--readme-path', LISTING];
   const vsce = join(ROOT, 'node_modules', '@vscode', 'vsce', 'vsce');
   execFileSync(process.execPath, [vsce, 'package', ...flags, '--out', VSIX], { cwd: ROOT, stdio: 'pipe' });
   cpSync(VSIX, join(dist, 'skillet.vsix'));

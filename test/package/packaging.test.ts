@@ -47,6 +47,9 @@ function startScript(cwd, ...args) {
   return { output: () => output, stop };
 }
 
+/** The README and the manual show these, which the Extensions view could not. */
+const PICTURES = ['media/demo.png', 'media/review.png', 'media/screenshot.png'];
+
 const bin = (name) => join(ROOT, 'node_modules', '.bin', name);
 const sorted = (names: Iterable<string>) => [...names].sort();
 const sortedLines = (output) => sorted(output.split('\n'));
@@ -74,7 +77,7 @@ test('the VSIX holds only the bundles, the media and their manifest, readme and 
       'dist/webview/evals.css',
       'dist/webview/shared.js',
       ...built.filter((name) => name !== 'dist/cli.js'),
-      ...sortedLines(await run(ROOT, 'git', 'ls-files', 'media', ':!media/review.png')),
+      ...sortedLines(await run(ROOT, 'git', 'ls-files', 'media', ...PICTURES.map((path) => `:!${path}`))),
     ]),
   );
 });
@@ -87,6 +90,13 @@ test('the VSIX is under 3 MB, and has the licenses of the libraries that load on
     expect(notices).toMatch(notice);
 });
 
+test('the listing has the manual, no local image, and a target for each link', () => {
+  const listing = Buffer.from(unzipSync(readFileSync(VSIX))['extension/readme.md']).toString();
+  const targets = listing.match(/(?<=\]\()(?!https:)[^)]*/g);
+  expect(targets).toContain('#manual--chats--continue-with-another-agent');
+  expect(targets.filter((target) => !listing.includes(`<a id="${target.slice(1)}">`))).toEqual([]);
+});
+
 test('`vsce ls` lists what the VSIX holds', async () => {
   expect(sortedLines(await run(ROOT, bin('vsce'), 'ls'))).toEqual(filesInVsix(VSIX));
 });
@@ -94,13 +104,22 @@ test('`vsce ls` lists what the VSIX holds', async () => {
 test('.vscodeignore decides what the VSIX holds, and stray files stay out of it and of the npm package', async () => {
   const folder = await installedCheckout();
   const addStrayFiles = () => {
-    for (const parent of ['.', 'notes', 'dist', 'dist/webview', 'media', 'media/drafts', 'media/skills/explain'])
+    for (const parent of [
+      '.',
+      'notes',
+      'docs',
+      'dist',
+      'dist/webview',
+      'media',
+      'media/drafts',
+      'media/skills/explain',
+    ])
       for (const name of ['.env', 'notes.txt', 'main.js.map', 'a.test.js']) write(folder, join(parent, name), 'Stray');
   };
   addStrayFiles();
-  appendFileSync(join(folder, '.vscodeignore'), 'media/screenshot.png\n');
+  appendFileSync(join(folder, '.vscodeignore'), 'media/icon.svg\n');
   await run(folder, 'npm', 'run', 'package');
-  const expected = filesInVsix(VSIX).filter((name) => name !== 'media/screenshot.png');
+  const expected = filesInVsix(VSIX).filter((name) => name !== 'media/icon.svg');
   expect(filesInVsix(join(folder, `skillet-${manifest.version}.vsix`))).toEqual(expected);
 
   // The build emptied dist/.
@@ -116,6 +135,8 @@ test('.vscodeignore decides what the VSIX holds, and stray files stay out of it 
     'dist/skill-client.js',
     'dist/skillet.vsix',
     'dist/watchdog.js',
+    ...sorted(readdirSync(join(ROOT, 'docs')).map((name) => `docs/${name}`)),
+    ...sorted([...PICTURES, 'media/icon.png']),
     'package.json',
   ]);
 });
