@@ -5,6 +5,7 @@ import { join } from 'node:path';
 import { setTimeout as delay } from 'node:timers/promises';
 import { ROOT, VSIX } from '../../scripts/lib/project';
 import { timeComparison } from './compare';
+import { benchHistory } from './history';
 import { timeOpening } from './opening';
 import { median, Rig } from './rig';
 import { makeFiles, timeReview } from './review';
@@ -226,6 +227,8 @@ const PARTS = {
     const { ours, git } = await timeWorktree(rig.editor.profile.folder);
     row('A worktree is ready, at 20,000 files, against `git worktree add`', ours, git, 'ms', 1.5);
   },
+
+  history: () => benchHistory(rig.editor.profile.folder, row, NOISE),
 
   async size() {
     row('The VSIX, against 3 MB', statSync(VSIX).size / 1000, 3000, 'kB', 1);

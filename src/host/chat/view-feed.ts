@@ -1,6 +1,7 @@
 import { PatchBatch } from '../../core/chat/patch-batch';
 import type { HostMessage } from '../../core/chat/view';
 import type { Chat } from './chat';
+import { RowDeltas } from './row-deltas';
 
 /** A remote window reads about one message in each frame, so more than this many would build up a backlog. */
 const BATCH_MS = 33;
@@ -11,6 +12,7 @@ const BYTES_PER_MS = 10_000;
 export class ViewFeed {
   private serial = 0;
   private readonly batch = new PatchBatch();
+  private deltas = new RowDeltas();
   private dueAt = 0;
   private timer?: NodeJS.Timeout;
   private unsubscribe?: () => void;
@@ -34,12 +36,13 @@ export class ViewFeed {
     clearTimeout(this.timer);
     this.timer = this.unsubscribe = undefined;
     this.batch.take();
+    this.deltas = new RowDeltas();
   }
 
   flush(): void {
     clearTimeout(this.timer);
     this.timer = undefined;
-    const [patches, now] = [this.batch.take(), performance.now()];
+    const [patches, now] = [this.batch.take().map((patch) => this.deltas.shorten(patch)), performance.now()];
     if (patches.length === 0) return;
     const size = this.post({ type: 'patches', serial: ++this.serial, patches });
     this.dueAt = now + Math.max(BATCH_MS, size / BYTES_PER_MS);
