@@ -17,7 +17,7 @@ function replayedEdit({ rawInput, rawOutput, locations: [file] }: ToolCallFacts)
   const isNew = getString(rawOutput)?.startsWith('File created');
   const before = isNew ? '' : getString(rawInput, 'old_string');
   const after = getString(rawInput, isNew ? 'content' : 'new_string') ?? '';
-  return file && before !== undefined ? { change: { path: file.path, before, after } } : undefined;
+  return file && before !== undefined ? { changes: [{ path: file.path, before, after }] } : undefined;
 }
 
 function meaningOf(call: ToolCallFacts): ToolMeaning {

@@ -35,7 +35,7 @@ function meaningOf(call: ToolCallFacts): ToolMeaning {
       const [path, text] = [locations[0]?.path, input('content')];
       const isNew = getPath(rawOutput, 'metadata', 'exists') === false;
       return status === 'completed'
-        ? { edit: { change: isNew && path && text ? { path, before: '', after: text } : undefined } }
+        ? { edit: { changes: isNew && path && text ? [{ path, before: '', after: text }] : undefined } }
         : {};
     }
     case 'think':

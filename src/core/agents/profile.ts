@@ -25,6 +25,8 @@ export interface SkillMarkers {
   sameDescription?: boolean;
   /** It lists no skills at all, although its model gets them. */
   listsNone?: boolean;
+  /** It sends no list at all, not even of commands, so nothing waits for one. */
+  sendsNoList?: boolean;
   /** It lists a disabled skill, but does not run it. */
   listsDisabled?: boolean;
 }
@@ -49,6 +51,10 @@ export interface SkillSyntax {
   shellPrefix?: string;
   /** The agent gives the model any file that is named after an `@` in the prompt's text, without asking. */
   expandsMentions?: boolean;
+  /** The agent also runs a command that stands as a word later in the text, in any case, even in an attached file. */
+  runsCommandsAnywhere?: boolean;
+  /** The agent drops a resource link, so it is sent as a section. */
+  dropsLinks?: boolean;
   /** The agent collapses whitespace in a command's arguments, which breaks code and lists. */
   flattensArguments?: boolean;
   /** The agent pastes an embedded resource into the user's text without delimiters, so it is sent as a section. */
@@ -123,6 +129,15 @@ export interface ToolCallFacts {
   isReplay: boolean;
 }
 
+/** A file's text, or a part of it, as a tool call's arguments give it. A relative path starts from the chat's folder. */
+export interface TextChange {
+  path: string;
+  before: string;
+  after: string;
+  /** Where the texts alone would mislead. */
+  operation?: 'modify' | 'delete';
+}
+
 /** What an agent's own shape of a tool call means. With `todos`, `plan` or `subagent`, that shows in its place. */
 export interface ToolMeaning {
   description?: string;
@@ -133,9 +148,13 @@ export interface ToolMeaning {
   /** A plan that the user is asked to approve. */
   plan?: { id: string; markdown: string };
   subagent?: { title?: string; prompt?: string; result?: string };
-  /** An edit that was made, although its result may have no diff. */
-  edit?: { change?: { path: string; before: string; after: string } };
-  /** Its first text, without the agent's own markup. */
+  /** An edit, although the call may have no diff. */
+  edit?: { changes?: TextChange[] };
+  /** The files that only its arguments name. */
+  paths?: string[];
+  /** The agent reports it as completed, and only its result says otherwise. */
+  hasFailed?: boolean;
+  /** Its first text, without the agent's own markup, or the text of its raw result. */
   output?: string;
   /** A command that ended without an exit code. */
   wasKilled?: boolean;
@@ -175,13 +194,15 @@ export interface AgentProfile {
     /** Its id in the ACP registry, and the older names that other clients' settings use for it. */
     registry?: { id: string; aliases: readonly string[] };
     autoApproval?: AutoApproval;
+    /** Opening a session ends the process's other sessions, so each chat needs a process of its own. */
+    hasOneSession?: boolean;
     /** A program that it runs and that its package lacks: its command, and the npm package that has it. */
     needs?: { command: string; package: string };
   };
   auth: {
     /** The environment variable that it reads an API key from. */
     keyVariable?: string;
-    /** Without valid credentials, it ends the turn normally, and its whole reply matches this. */
+    /** Without valid credentials, its whole reply matches this, and nothing else names the cause. */
     signedOutReply?: RegExp;
     /** Without valid credentials, it ends the turn normally and with no reply. */
     isSilentWhenSignedOut?: boolean;

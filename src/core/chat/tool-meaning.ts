@@ -1,5 +1,6 @@
 // Maps an agent's own shape of a tool call to the rows that every agent shares.
 import type { ToolCallFacts, ToolMeaning } from '../agents/profile';
+import { isAbsolutePath, joinPath, toAgentPath } from '../paths';
 import { patchBetween } from './diff-sides';
 import type { Patch, ReadonlyChatState } from './patches';
 import { putPlan } from './plans';
@@ -14,14 +15,26 @@ export function factsOf(tool: ToolRow, meta?: unknown, isReplay = false): ToolCa
   return { toolCallId, title, toolKind, status, rawInput, rawOutput, locations, meta, output, isReplay };
 }
 
+function absolutePath({ fields }: ReadonlyChatState, path: string): string {
+  return isAbsolutePath(path) ? path : joinPath(toAgentPath(fields.cwd, fields.filesystem), path);
+}
+
 /** The diff that the permission request had, or else one from the call's arguments. */
 function missingDiffs(chat: ReadonlyChatState, call: ToolRow, { edit }: ToolMeaning): DiffContent[] {
   if (!edit || call.content.some(({ type }) => type === 'diff')) return [];
   const proposed = chat.rowOfKind('tool', call.id)?.content.filter((item) => item.type === 'diff') ?? [];
-  if (proposed.length > 0 || !edit.change) return proposed;
-  const { path, before, after } = edit.change;
-  const changes = [{ operation: before ? 'modify' : 'add', path }];
-  return [{ type: 'diff', changes, patch: patchBetween(path, before, after), texts: { before, after } }];
+  if (proposed.length > 0 || !edit.changes) return proposed;
+  return edit.changes.map(({ path: given, before, after, operation = before ? 'modify' : 'add' }) => {
+    const path = absolutePath(chat, given);
+    const patch = patchBetween(path, before, after);
+    return { type: 'diff', changes: [{ operation, path }], patch, texts: { before, after } };
+  });
+}
+
+function withOutput({ content }: ToolRow, { output: text }: ToolMeaning): ToolRow['content'] {
+  if (!text) return content;
+  const index = content.findIndex(({ type }) => type === 'text');
+  return index < 0 ? [...content, { type: 'text', text }] : content.with(index, { type: 'text', text });
 }
 
 /** For an agent that reports a subagent as one tool call, without its steps. */
@@ -58,16 +71,17 @@ function endedBy(chat: ReadonlyChatState, { id, status }: ToolRow, { wasKilled }
 /** Stores a tool call, and the rows that show in its place. */
 export function putToolCall(chat: ReadonlyChatState, call: ToolRow, meaning: ToolMeaning): Patch[] {
   const { todos, plan, subagent } = meaning;
-  const content = meaning.output ? call.content.with(0, { type: 'text', text: meaning.output }) : call.content;
   const tool: ToolRow = {
     ...call,
     toolKind: meaning.toolKind ?? call.toolKind,
+    status: meaning.hasFailed ? 'failed' : call.status,
+    locations: meaning.paths?.map((path) => ({ path: absolutePath(chat, path) })) ?? call.locations,
     // A permission request may replace the arguments with fewer.
     description: meaning.description ?? call.description,
     exitCode: meaning.exitCode ?? call.exitCode,
     permission: meaning.wasRejected ? 'rejected' : call.permission,
     endedBy: call.endedBy ?? endedBy(chat, call, meaning),
-    content: [...missingDiffs(chat, call, meaning), ...content],
+    content: [...missingDiffs(chat, call, meaning), ...withOutput(call, meaning)],
     isHidden: Boolean(meaning.isHidden || plan || subagent) || undefined,
   };
   const patches: Patch[] = [tool, ...(subagent ? subagentRows(chat, tool, subagent) : [])].map((row) => ({

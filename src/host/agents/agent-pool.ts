@@ -1,6 +1,7 @@
 import type { Agent } from '../../acp/agent';
 import { startAgent, type AgentRun } from '../../acp/connect';
 import { ProtocolLog, secretsIn } from '../../acp/transport/protocol-log';
+import { guessProfile } from '../../core/agents/profiles';
 import type { Failure } from '../../core/chat/state';
 import { Emitter } from '../../core/emitter';
 import type { Log } from '../../core/log';
@@ -37,7 +38,12 @@ export class UntrustedWorkspace extends Error {
   }
 }
 
-/** One process for each agent and working folder, shared by the chats there. */
+function hasOneSession(agentId: string, settings: AgentSettings): boolean {
+  const profile = 'command' in settings ? guessProfile(agentId, [settings.command, ...settings.args]) : undefined;
+  return profile?.launch.hasOneSession ?? false;
+}
+
+/** One process for each agent and working folder, shared by the chats there if the agent can serve several. */
 export class AgentPool {
   /** The key includes the settings, so that a new chat gets edited settings while older chats continue. */
   private readonly current = new Map<string, RunningAgent>();
@@ -53,11 +59,20 @@ export class AgentPool {
     private readonly beforeStart: (agentId: string, settings: AgentSettings, cwd: string) => Promise<void>,
   ) {}
 
-  lease(agentId: string, cwd: string): Lease {
+  lease(agentId: string, cwd: string, chatId?: string): Lease {
     if (!this.editor.isTrusted()) throw new UntrustedWorkspace();
     const settings = agentSettings(this.settings(), agentId);
     // A program may read configuration and skills from the folder that it was started in.
+<<<<<<< Updated upstream
     const key = JSON.stringify([agentId, { ...settings, title: undefined }, 'command' in settings && cwd]);
+=======
+    const key = JSON.stringify([
+      agentId,
+      settings,
+      'command' in settings && cwd,
+      hasOneSession(agentId, settings) && chatId,
+    ]);
+>>>>>>> Stashed changes
     const running = this.current.get(key) ?? this.start(key, agentId, settings, cwd);
     running.leases++;
     let isHeld = true;

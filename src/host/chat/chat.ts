@@ -103,7 +103,7 @@ export class Chat {
     const connection = new SessionConnection(
       model,
       {
-        lease: () => agents.lease(model.fields.agentId, model.fields.cwd),
+        lease: () => agents.lease(model.fields.agentId, model.fields.cwd, this.id),
         setUp: (lease, info, signal) =>
           dependencies.setUpSession(this.roots, lease, info, signal, (...read) => mcpSkills.readFile(...read)),
         createHandler(info, setup, signal) {
