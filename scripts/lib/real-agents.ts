@@ -11,6 +11,9 @@ export const PINNED_AGENTS = {
   qwen: ['@qwen-code/qwen-code@0.24.4'],
   pi: ['pi-acp@0.0.34', '@earendil-works/pi-coding-agent@1.10.0'],
   copilot: ['@github/copilot@1.0.102'],
+  kilo: ['@kilocode/cli@7.7.7'],
+  cline: ['cline@3.0.76'],
+  droid: ['droid@0.215.0'],
 };
 
 export function agentFolder(name: string): string {

@@ -20,8 +20,8 @@ export type Act =
   | { dawdle: true }
   | { status: number; after?: Act };
 
-const SHELL_TOOLS = ['Bash', 'bash', 'run_shell_command', 'exec_command', 'shell_command'];
-const WRITE_TOOLS = ['Write', 'write', 'write_file', 'create'];
+const SHELL_TOOLS = ['Bash', 'bash', 'run_shell_command', 'exec_command', 'shell_command', 'run_commands', 'Execute'];
+const WRITE_TOOLS = ['Write', 'write', 'write_file', 'create', 'Create', 'editor'];
 
 function toolsIn(node, namespace?): any[] {
   if (Array.isArray(node)) return node.flatMap((item) => toolsIn(item, namespace));
@@ -42,7 +42,18 @@ function toolCall(act, tools, request) {
   };
   const why = 'A scripted step';
   const shell = (line, more = {}) =>
-    call(SHELL_TOOLS, { command: line, cmd: line, description: why, is_background: false, ...more });
+    call(SHELL_TOOLS, {
+      command: line,
+      commands: [line],
+      cmd: line,
+      description: why,
+      summary: why,
+      is_background: false,
+      riskLevel: 'medium',
+      riskLevelReason: why,
+      ...more,
+    });
+  const applyPatch = (input) => call(['apply_patch'], { input }) ?? shell(`apply_patch <<'END'\n${input}\nEND`);
   if (act?.use) {
     // Some agents show the model an MCP tool only after it has searched for it.
     const name = `mcp__${act.server ?? 'editor'}__${act.use}`;
@@ -57,7 +68,7 @@ function toolCall(act, tools, request) {
   if (act?.skill) {
     const { skill, path } = act;
     return (
-      call(['Skill', 'skill', 'activate_skill'], { skill, name: skill }) ??
+      call(['Skill', 'skill', 'skills', 'activate_skill'], { skill, name: skill }) ??
       call(['read'], { path }) ??
       shell(`cat ${path}`)
     );
@@ -85,16 +96,26 @@ function toolCall(act, tools, request) {
     const patch = `*** Begin Patch\n*** Update File: ${path}\n@@\n-${from}\n+${to}\n*** End Patch`;
     return (
       reading ??
-      call(['Edit', 'edit'], { ...file, old_string: from, new_string: to, oldString: from, newString: to }) ??
-      shell(`apply_patch <<'END'\n${patch}\nEND`)
+      call(['Edit', 'edit', 'editor'], {
+        ...file,
+        old_string: from,
+        new_string: to,
+        oldString: from,
+        newString: to,
+        old_str: from,
+        new_str: to,
+        old_text: from,
+        new_text: to,
+      }) ??
+      applyPatch(patch)
     );
   }
   if (!act?.write) return undefined;
   const { write: path, text } = act;
   const patch = `*** Begin Patch\n*** Add File: ${path}\n${text.replace(/^(?=.)/gm, '+')}*** End Patch`;
   return (
-    call(WRITE_TOOLS, { path, file_path: path, filePath: path, content: text, file_text: text }) ??
-    shell(`apply_patch <<'END'\n${patch}\nEND`)
+    call(WRITE_TOOLS, { path, file_path: path, filePath: path, content: text, file_text: text, new_text: text }) ??
+    applyPatch(patch)
   );
 }
 
@@ -224,6 +245,8 @@ export class ModelServer {
   /** The requests of all turns, without side requests. */
   private requests: string[] = [];
   private cues = new Map<string, Act>();
+  /** The model that the last turn's request asked for. */
+  lastModel?: string;
   /** Decides from the request alone, for turns that have no cue. */
   behavior?: (request: string) => Act | undefined;
   private serial = 0;
@@ -284,7 +307,10 @@ export class ModelServer {
     const isTurn = api in STREAMS && tools.some(({ name }) => SHELL_TOOLS.includes(name));
     const [cue, whole]: any = (isTurn && [...this.cues].find(([words]) => raw.includes(words))) || [];
     const act = whole?.after ?? whole ?? (isTurn ? this.behavior?.(raw) : undefined);
-    if (isTurn) this.requests.push(raw);
+    if (isTurn) {
+      this.requests.push(raw);
+      this.lastModel = body.model ?? /models\/([^:]+):/.exec(request.url)?.[1];
+    }
     const call = toolCall(act, tools, raw);
     const isDone = !act?.status && !(act?.isPreparing && call);
     if (isDone && whole?.after) delete whole.after;

@@ -18,6 +18,37 @@ const quietGeminiFamily = (auth) => ({
   security: { auth: { selectedType: auth } },
 });
 
+const openCodeFamily = (brand, program, url, env = {}) => ({
+  binary: [program, 'acp'],
+  // It wants ripgrep, and Codex brings one.
+  path: readdirSync(CODEX_VENDOR).map((target) => join(CODEX_VENDOR, target, 'codex-path')),
+  env: {
+    ...noNpm(url),
+    ...switchedOn(
+      ...['PURE', 'DISABLE_AUTOUPDATE', 'DISABLE_MODELS_FETCH', 'DISABLE_DEFAULT_PLUGINS', 'DISABLE_LSP_DOWNLOAD'].map(
+        (name) => `${brand.toUpperCase()}_${name}`,
+      ),
+    ),
+    ...env,
+  },
+  files: {
+    [`.config/${brand}/${brand}.json`]: {
+      model: 'scripted/scripted',
+      enabled_providers: ['scripted'],
+      provider: {
+        scripted: {
+          npm: '@ai-sdk/openai-compatible',
+          options: { baseURL: `${url}/v1`, apiKey: KEY },
+          models: { scripted: { attachment: true, modalities: { input: ['text', 'image'], output: ['text'] } } },
+        },
+      },
+      permission: { bash: 'ask', edit: 'ask' },
+      share: 'disabled',
+      autoupdate: false,
+    },
+  },
+});
+
 const RECIPES = {
   codex: (url) => ({
     script: ['@agentclientprotocol/codex-acp/dist/index.js'],
@@ -62,34 +93,7 @@ const RECIPES = {
     },
     files: { '.claude/settings.json': { permissions: { defaultMode: 'default' } } },
   }),
-  opencode: (url) => ({
-    binary: [`opencode-${PLATFORM}/bin/opencode`, 'acp'],
-    // It wants ripgrep, and Codex brings one.
-    path: readdirSync(CODEX_VENDOR).map((target) => join(CODEX_VENDOR, target, 'codex-path')),
-    env: {
-      ...noNpm(url),
-      OPENCODE_PURE: '1',
-      ...switchedOn(
-        ...['AUTOUPDATE', 'MODELS_FETCH', 'DEFAULT_PLUGINS', 'LSP_DOWNLOAD'].map((name) => `OPENCODE_DISABLE_${name}`),
-      ),
-    },
-    files: {
-      '.config/opencode/opencode.json': {
-        model: 'scripted/scripted',
-        enabled_providers: ['scripted'],
-        provider: {
-          scripted: {
-            npm: '@ai-sdk/openai-compatible',
-            options: { baseURL: `${url}/v1`, apiKey: KEY },
-            models: { scripted: { attachment: true, modalities: { input: ['text', 'image'], output: ['text'] } } },
-          },
-        },
-        permission: { bash: 'ask', edit: 'ask' },
-        share: 'disabled',
-        autoupdate: false,
-      },
-    },
-  }),
+  opencode: (url) => openCodeFamily('opencode', `opencode-${PLATFORM}/bin/opencode`, url),
   gemini: (url) => ({
     script: ['@google/gemini-cli/bundle/gemini.js', '--acp'],
     env: { GOOGLE_GEMINI_BASE_URL: url, GEMINI_API_KEY: KEY },
@@ -136,7 +140,10 @@ const RECIPES = {
             api: 'openai-completions',
             baseUrl: `${url}/v1`,
             apiKey: KEY,
-            models: [{ id: 'scripted', input: ['text', 'image'] }],
+            models: [
+              { id: 'scripted', input: ['text', 'image'] },
+              { id: 'thinker', reasoning: true },
+            ],
           },
         },
       },
@@ -154,7 +161,63 @@ const RECIPES = {
   }),
 };
 
+const MORE_RECIPES = {
+  kilo: (url) =>
+    openCodeFamily('kilo', `@kilocode/cli-${PLATFORM}/bin/kilo`, url, {
+      KILO_TELEMETRY_LEVEL: 'off',
+      ...switchedOn('KILO_NO_DAEMON', 'KILO_DISABLE_SESSION_INGEST', 'KILO_DISABLE_PRESENCE'),
+    }),
+  cline: (url) => ({
+    binary: [`@cline/cli-${PLATFORM}/bin/cline`, '--acp'],
+    env: {
+      CLINE_PROVIDER: 'openai-compatible',
+      CLINE_API_KEY: KEY,
+      // Otherwise it starts a server that outlives the test.
+      CLINE_SESSION_BACKEND_MODE: 'local',
+      ...switchedOn('CLINE_TELEMETRY_DISABLED', 'CLINE_NO_AUTO_UPDATE'),
+    },
+    files: {
+      '.cline/data/settings/providers.json': {
+        version: 1,
+        providers: {
+          'openai-compatible': {
+            settings: { provider: 'openai-compatible', baseUrl: `${url}/v1` },
+            updatedAt: '2026-01-01T00:00:00.000Z',
+          },
+        },
+      },
+    },
+  }),
+  droid: (url) => ({
+    binary: [`@factory/cli-${PLATFORM}/bin/droid`, 'exec', '--output-format', 'acp-daemon'],
+    env: {
+      // In its mode for closed networks, it uses only custom models and no account.
+      FACTORY_AIRGAP_ENABLED: 'true',
+      FACTORY_DROID_AUTO_UPDATE_ENABLED: 'false',
+      FACTORY_OTEL_ENABLED: 'false',
+      FACTORY_DISABLE_KEYRING: 'true',
+    },
+    files: {
+      '.factory/settings.json': {
+        customModels: ['scripted', 'thinker'].map((model) => ({
+          id: `custom:${model}`,
+          model,
+          // With less, its model is told only the names of some skills.
+          maxContextLimit: 1_000_000,
+          provider: 'generic-chat-completion-api',
+          baseUrl: `${url}/v1`,
+          apiKey: KEY,
+        })),
+        sessionDefaultSettings: { model: 'custom:scripted' },
+      },
+    },
+  }),
+};
+
+/** The agents that every suite runs. */
 export const REAL_AGENTS = Object.keys(RECIPES);
+/** The agents that only more-agents.test.ts runs. */
+export const MORE_AGENTS = Object.keys(MORE_RECIPES);
 
 export const skillFolderOf = (name) => (name === 'claude' ? '.claude/skills' : '.agents/skills');
 
@@ -163,7 +226,7 @@ export const skillFolderOf = (name) => (name === 'claude' ? '.claude/skills' : '
  * trust stays on, and the folder above `home` is trusted as a user would do it.
  */
 export function realAgent(name, home, modelUrl, { wrapper = [], hasKey = true, isTrusted = true, extraEnv = {} } = {}) {
-  const { script, binary, env, files = {}, path = [], trust } = RECIPES[name](modelUrl);
+  const { script, binary, env, files = {}, path = [], trust } = { ...RECIPES, ...MORE_RECIPES }[name](modelUrl);
   if (trust && isTrusted) write(home, trust[0], JSON.stringify({ [dirname(home)]: trust[1] }));
   for (const [file, content] of Object.entries(files)) {
     const text = typeof content === 'string' ? content : JSON.stringify(content);

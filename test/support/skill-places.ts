@@ -106,6 +106,22 @@ export const LAYOUTS = {
       return root;
     },
   },
+  kilo: {
+    project: '.kilo',
+    config: '.config/kilo',
+    variable: 'XDG_CONFIG_HOME',
+    moved: '.config',
+    disable: (config, name) => addJson(join(config, 'kilo.json'), { permission: { skill: { [name]: 'deny' } } }),
+    addFolder: (config, path) => addJson(join(config, 'kilo.json'), { skills: { paths: [path] } }),
+  },
+  cline: { project: '.cline', config: '.cline', variable: 'CLINE_DIR' },
+  droid: {
+    project: '.factory',
+    config: '.factory',
+    variable: 'FACTORY_HOME_OVERRIDE',
+    moved: '.',
+    disable: (config, name) => addJson(join(config, 'settings.json'), { disabledSkills: [name] }),
+  },
 };
 
 function link(target, path) {
@@ -133,10 +149,8 @@ export const PLACES = {
     layout.plugin && put(join(layout.plugin(config, 'kit', true), 'skills')),
   'A disabled plugin': ({ put, config, layout }) =>
     layout.plugin && put(join(layout.plugin(config, 'idle', false), 'skills')),
-  'Disabled in its settings': ({ put, id, config, layout }) => (
-    layout.disable(config, id),
-    put(join(config, 'skills'))
-  ),
+  'Disabled in its settings': ({ put, id, config, layout }) =>
+    layout.disable && (layout.disable(config, id), put(join(config, 'skills'))),
   'A library': ({ put, library }) => put(join(library, 'team')),
   'In a subfolder': ({ put, own }) => put(join(own, 'group')),
   'Inside another skill': ({ put, own }) => (put(own, { id: 'outer' }), put(join(own, 'outer'))),

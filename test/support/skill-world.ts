@@ -11,7 +11,7 @@ import { ModelServer } from './model-server';
 import { realAgent } from './real-agents';
 import { LAYOUTS } from './skill-places';
 
-export async function skillWorld(agent, cases, { isMoved = false, isTrusted = true } = {}) {
+export async function skillWorld(agent, cases, { isMoved = false, isTrusted = true, isOwnAtRoot = false } = {}) {
   const [host, model, layout] = [new Host(), await ModelServer.start(), LAYOUTS[agent]];
   onTestFinished(() => model.stop());
   const { home, workspace: repository } = host;
@@ -34,7 +34,7 @@ export async function skillWorld(agent, cases, { isMoved = false, isTrusted = tr
     second,
     library,
     config: join(settingsHome, layout.config),
-    own: join(cwd, layout.project, 'skills'),
+    own: join(isOwnAtRoot ? repository : cwd, layout.project, 'skills'),
   };
 
   const skills = Object.entries<any>(cases).flatMap(([label, setUp], index) => {

@@ -37,6 +37,18 @@ const on = (agentName, message, rest?) => send(message, agentCatalog(agentName, 
 const instructions = (name, folder = '.agents') =>
   `\n\n<skill name="${name}" location="/ws/${folder}/skills/${name}/SKILL.md">\nThe user invoked this skill. Follow it for this message. Its relative paths start from /ws/${folder}/skills/${name}.\n\nBODY_${name}\n</skill>`;
 
+test('a link is written into the text for an agent that drops links', () => {
+  expect(on('cline', draft`See ${link}`)).toEqual([text(expect.stringMatching(/^See @src\n[^]*"file:\/\/\/ws\/src"/))]);
+});
+
+test.each([
+  [draft`[alpha] not /BETA or /review`, '/alpha not /\u2060BETA or /\u2060review'],
+  [draft`/review not /beta`, '/review not /\u2060beta'],
+  [draft`See /beta/notes.md and src/beta`, 'See /beta/notes.md and src/beta'],
+])('an agent that runs commands anywhere runs only the leading one: %#', (message, expected) => {
+  expect(on('@factory/cli', message)).toEqual([text(expected)]);
+});
+
 describe('skill blocks', () => {
   test('stay in place with inline', () => {
     expect(on('inline', draft`Use [alpha] then [beta] please`)).toEqual([

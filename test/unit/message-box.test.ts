@@ -124,6 +124,7 @@ const select = (value, values, more = {}): any => ({
 test('the mode key wraps around, and skips a mode that never asks', () => {
   const modes = ['default', 'bypassPermissions', 'plan', 'agent-full-access'];
   const next = (value, values = modes) => nextMode([select(value, values, { category: 'mode' })])?.value;
+  expect(next('auto-medium', ['normal', 'auto-medium', 'auto-high'])).toBe('normal');
   expect([...modes.map((mode) => next(mode)), next('ask', ['ask', 'yolo'])]).toEqual([
     'plan',
     'plan',

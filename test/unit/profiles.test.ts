@@ -13,7 +13,8 @@ import { draft, shown, text } from '../support/drafts';
 import { commandEntry } from '../support/fake-agent';
 
 // "Cursor" and "Pi" alone are ordinary words, so their commands are matched instead.
-const AGENT_NAME = /codex|claude|opencode|gemini|qwen|copilot|goose|kimi|mistral|vibe-acp|cursor-agent|pi-acp/i;
+const AGENT_NAME =
+  /codex|claude|opencode|gemini|qwen|copilot|goose|kimi|mistral|vibe-acp|cursor-agent|pi-acp|\b(?:kilo|cline|droid)\b/i;
 
 test('no source file outside src/core/agents names an agent', () => {
   const files = ['src', 'webview']
@@ -98,4 +99,38 @@ test('a path that is built for a Windows skill has one kind of separator', () =>
     'C:\\.claude\\skills',
   ]);
   expect(ancestorsOf('\\\\host\\share\\app')).toEqual(['\\\\host\\share\\app', '\\\\host\\share']);
+});
+
+function clineMeaning(title, rawInput, rawOutput?) {
+  return profileOf('cline').tools.meaningOf({ title, rawInput, rawOutput, status: 'completed' } as any);
+}
+
+test("each hunk of Cline's patch is a change", () => {
+  const input = `*** Begin Patch
+*** Update File: a.ts
+@@ function a() {
+ same
+-old
++new
+@@
++added
+*** Add File: b.ts
++made
+*** Delete File: c.ts
+*** End Patch`;
+  expect(clineMeaning('apply_patch: {', { input }).edit.changes).toEqual([
+    { path: 'a.ts', before: 'same\nold\n', after: 'same\nnew\n', operation: 'modify' },
+    { path: 'a.ts', before: '', after: 'added\n', operation: 'modify' },
+    { path: 'b.ts', before: '', after: 'made\n' },
+    { path: 'c.ts', before: '', after: '', operation: 'delete' },
+  ]);
+});
+
+test("Cline's edit has failed if its result says so", () => {
+  const result = { query: 'edit:/a', result: '', error: 'No match', success: false };
+  expect(clineMeaning('editor: /a', { path: '/a', old_text: 'x', new_text: 'y' }, result)).toMatchObject({
+    hasFailed: true,
+    output: 'No match',
+    edit: { changes: [{ path: '/a', before: 'x', after: 'y' }] },
+  });
 });

@@ -208,11 +208,15 @@ class V1Agent implements Agent {
     }
     if (configId === MODEL_OPTION) {
       await this.agent.request('session/set_model', { sessionId, modelId: String(value) });
-      return this.router.update(sessionId, options.selectModel(String(value)));
+      return this.router.update(sessionId, options.select(configId, value));
     }
     const choice = typeof value === 'boolean' ? { type: 'boolean' as const, value } : { value };
     const response = await this.agent.request('session/set_config_option', { sessionId, configId, ...choice });
-    this.router.update(sessionId, options.configure(response));
+    // ACP requires the options in the response, but some agents send none.
+    this.router.update(
+      sessionId,
+      response.configOptions ? options.configure(response) : options.select(configId, value),
+    );
   }
 
   list(request: { cwd?: string; cursor?: string }): Promise<SessionPage> {

@@ -68,23 +68,17 @@ export class SessionOptions {
     return this.update();
   }
 
-  selectMode(value: string): Update {
-    const id = this.replacements.get(MODE_OPTION);
-    this.options = this.options.map((option) =>
-      option.type === 'select' && (option.category === 'mode' || option.id === id)
-        ? { ...option, currentValue: value }
-        : option,
-    );
-    return this.selectInList(MODE_OPTION, value);
-  }
-
-  selectModel(value: string): Update {
-    return this.selectInList(MODEL_OPTION, value);
-  }
-
-  private selectInList(id: string, currentValue: string): Update {
-    this.lists = this.lists.map((list) => (list.id === id ? { ...list, currentValue } : list));
+  select(id: string, currentValue: string | boolean): Update {
+    const withValue = <Option extends v1.SessionConfigOption>(option: Option): Option =>
+      option.id === id && typeof option.currentValue === typeof currentValue ? { ...option, currentValue } : option;
+    this.options = this.options.map(withValue);
+    this.lists = this.lists.map(withValue);
     return this.update();
+  }
+
+  selectMode(value: string): Update {
+    const option = this.options.find(({ category }) => category === 'mode');
+    return this.select(option?.id ?? this.replacements.get(MODE_OPTION) ?? MODE_OPTION, value);
   }
 
   private update(): Update {

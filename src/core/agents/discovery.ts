@@ -44,6 +44,8 @@ export interface LoadRules {
   readsDotFolders?: boolean;
   /** It follows a link to a skill's folder, but not a link to its file. */
   skipsLinkedFiles?: boolean;
+  /** It skips a skill that a link puts outside this real path. */
+  confinedTo?: string;
   requires: readonly ('frontmatter' | 'name' | 'description' | 'strict YAML' | 'no BOM')[];
   /** Tested on the declared name, or else the folder's. `rule` completes "A name must…". */
   validName?: { pattern: RegExp; rule: string };

@@ -1,30 +1,23 @@
 import { ancestorsOf, joinPath } from '../paths';
-import { getPath, getStrings } from '../values';
 import { DEFAULT_PROFILE, skillsIn, SLASH_COMMANDS } from './default';
 import {
   ANY_DEPTH,
   foldersUpToRoot,
-  matchesWildcard,
-  mergedEntries,
   movablePath,
   plainName,
   readSettings,
-  resolvePath,
   sourcesIn,
   type Discovery,
   type DiscoveryContext,
 } from './discovery';
+import { deniedIn, isOff, namedSources, OWN_FOLDERS, sharedFolders } from './opencode-family';
 import { OPENCODE_TOOLS } from './opencode-tools';
 import type { AgentProfile } from './profile';
 
-const OWN_FOLDERS = ['skills', 'skill'];
-
 async function discover(context: DiscoveryContext): Promise<Discovery> {
   const { cwd, home, env } = context;
-  const isOff = (...names: string[]): boolean =>
-    names.some((name) => /^(?:1|true)$/i.test(env[`OPENCODE_DISABLE_${name}`] ?? ''));
   const projects = (await foldersUpToRoot(context)) ?? ancestorsOf(cwd);
-  const configured = isOff('PROJECT_CONFIG') ? [] : projects;
+  const configured = isOff(context, 'OPENCODE', 'PROJECT_CONFIG') ? [] : projects;
   const config = joinPath(movablePath(context, 'XDG_CONFIG_HOME', '.config'), 'opencode');
   const projectFolders = configured.map((folder) => joinPath(folder, '.opencode'));
   const userFolders = [
@@ -39,35 +32,17 @@ async function discover(context: DiscoveryContext): Promise<Discovery> {
     ...(env.OPENCODE_CONFIG ? [joinPath(cwd, env.OPENCODE_CONFIG)] : []),
     ...filesIn([...configured.toReversed(), ...projectFolders, ...userFolders]),
   ]);
-  // A later file's list replaces an earlier one's.
-  const paths = settings
-    .map(({ values }) => getPath(values, 'skills', 'paths') ?? getPath(values, 'skills'))
-    .findLast(Array.isArray);
-  const shared = isOff('EXTERNAL_SKILLS')
-    ? []
-    : ['.agents/skills', ...(isOff('CLAUDE_CODE', 'CLAUDE_CODE_SKILLS') ? [] : ['.claude/skills'])];
+  const shared = sharedFolders(context, 'OPENCODE');
   const inShared = { rules: { readsDotFolders: true } };
-  const permissions = [...mergedEntries(settings, 'permission', 'skill')];
   return {
     sources: [
       ...sourcesIn('project', projectFolders, OWN_FOLDERS),
       ...sourcesIn('project', projects, shared, inShared),
       ...sourcesIn('user', [config, ...userFolders], OWN_FOLDERS),
       ...sourcesIn('user', [home], shared, inShared),
-      ...sourcesIn(
-        'user',
-        getStrings(paths)
-          .filter((path) => !/^https?:/i.test(path))
-          .map((path) => resolvePath(context, cwd, path)),
-        ['.'],
-      ),
+      ...namedSources(context, settings),
     ],
-    disabledBy(_file, name) {
-      const [, rule] = permissions.findLast(([pattern]) => matchesWildcard(pattern, name)) ?? [];
-      return rule?.value === 'deny'
-        ? { file: rule.file, edit: { keys: ['permission', 'skill', name], value: 'allow' } }
-        : undefined;
-    },
+    disabledBy: deniedIn(settings),
   };
 }
 

@@ -138,6 +138,7 @@ export const pi: AgentProfile = {
   launch: {
     command: ['pi-acp'],
     package: 'pi-acp',
+    hasOneSession: true,
     needs: { command: 'pi', package: '@earendil-works/pi-coding-agent' },
   },
   auth: { isSilentWhenSignedOut: true },

@@ -1,11 +1,14 @@
 import { escapeRegExp } from '../values';
 import { claude } from './claude';
+import { cline } from './cline';
 import { codex } from './codex';
 import { copilot } from './copilot';
 import { cursor } from './cursor';
 import { DEFAULT_PROFILE } from './default';
+import { droid } from './droid';
 import { gemini } from './gemini';
 import { goose } from './goose';
+import { kilo } from './kilo';
 import { kimi } from './kimi';
 import { opencode } from './opencode';
 import { pi } from './pi';
@@ -22,6 +25,9 @@ export const PROFILES: readonly AgentProfile[] = [
   qwen,
   pi,
   copilot,
+  kilo,
+  cline,
+  droid,
   goose,
   kimi,
   vibe,

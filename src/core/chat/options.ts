@@ -2,7 +2,7 @@
 import type { ChatFields, ConfigOption } from './state';
 
 /** Matches a mode in which the agent never asks and has no sandbox. */
-const UNRESTRICTED_MODE = /bypass|yolo|full-?access|dangerous|autopilot|allow-?all/i;
+const UNRESTRICTED_MODE = /bypass|yolo|full-?access|dangerous|autopilot|allow-?all|auto-high/i;
 
 export function valueName(option: ConfigOption): string {
   if (option.type === 'boolean') return option.value ? 'On' : 'Off';

@@ -45,10 +45,10 @@ export function signInMessageForTurn(
   { messageId, stopReason, error }: { messageId?: string; stopReason: string; error?: unknown },
 ): string | undefined {
   const { agentTitle } = chat.fields;
-  if (error) return isAuthError(error) ? signInMessage(agentTitle) : undefined;
-  if (messageId === undefined || stopReason !== 'end_turn') return undefined;
+  if (error && isAuthError(error)) return signInMessage(agentTitle);
+  if (messageId === undefined || (!error && stopReason !== 'end_turn')) return undefined;
   const [first, ...more] = replyTo(chat, messageId);
-  if (!first && isSilentWhenSignedOut)
+  if (!first && !error && isSilentWhenSignedOut)
     return `${agentTitle} gave no reply, which is also what it does when its key is rejected.`;
   const isOnlyReply = first?.kind === 'agent' && more.length === 0;
   return isOnlyReply && signedOutReply?.test(rowText(first, chat)) ? signInMessage(agentTitle) : undefined;

@@ -4,6 +4,7 @@ import type { Catalog, Skill } from './catalog';
 import { qualifiedName, skillId } from './mcp-skill';
 import { needsOwnBlock, planRoutes, type ChipRoute } from './routes';
 import {
+  commandEscaper,
   escapeMentions,
   escapeShell,
   mcpSkillSection,
@@ -46,6 +47,13 @@ function mapText(block: Block, change: (text: string) => string): Block {
   return { ...block, resource: { ...block.resource, text: change(block.resource.text) } };
 }
 
+/** Only a chip, or a command that starts the message, may run anything. */
+function escaperFor({ syntax, triggers, commands, skills }: Catalog): (text: string) => string {
+  if (!syntax.runsCommandsAnywhere) return triggerEscaper(syntax.triggerPrefix, triggers);
+  const names = [...commands, ...skills].map(({ name }) => name);
+  return commandEscaper(syntax.commandPrefix, names);
+}
+
 /**
  * Converts a message to the blocks that make this agent run every skill and see every attachment, or returns why it
  * cannot be sent.
@@ -73,7 +81,7 @@ export function deliver(
   }
 
   const { syntax } = catalog;
-  const escapeTriggers = triggerEscaper(syntax.triggerPrefix, catalog.triggers);
+  const escapeTriggers = escaperFor(catalog);
   const blockSkills = skillsWithRoute('block', chips);
   const inPlace =
     catalog.promptCapabilities.skill === 'none'
@@ -86,12 +94,15 @@ export function deliver(
   const routes = chips.values();
   const media: Block[] = [];
   const inlineBlocks = pieces.map((piece, index): Block => {
+    if (piece.type === 'text' && index === 0 && startsWithCommand && syntax.runsCommandsAnywhere)
+      return textPart(piece.text.replace(/\s[^]*/, escapeTriggers));
     if (piece.type === 'text') return mapText(piece, escapeTriggers);
     if (piece.type === 'attachment') {
       const isSupported = piece.block.type !== 'resource' || catalog.promptCapabilities.embeddedContext;
       const block = isSupported ? piece.block : piece.link;
       const isPasted = syntax.pastesResources && block?.type === 'resource' && !needsOwnBlock(piece);
-      if (block && !oneTextBlock && !isPasted) return mapText(block, escapeTriggers);
+      const isDropped = syntax.dropsLinks && block?.type === 'resource_link';
+      if (block && !oneTextBlock && !isPasted && !isDropped) return mapText(block, escapeTriggers);
       if (needsOwnBlock(piece)) media.push(piece.block);
       else sections.push(attachmentSection(piece));
       return textPart(escapeTriggers(`@${piece.label}`));

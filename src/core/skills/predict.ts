@@ -2,7 +2,7 @@
 import type { Discovery, LoadRules, Setting, SkillSource, SourceFile } from '../agents/discovery';
 import { plainName } from '../agents/discovery';
 import type { SkillSupport } from '../agents/profile';
-import { baseName } from '../paths';
+import { baseName, segmentsBelow } from '../paths';
 import { groupBy } from '../values';
 import {
   entryName,
@@ -23,7 +23,7 @@ type Outcome =
   | { state: 'untrusted' }
   | { state: 'shadowed'; by: SourceFile }
   | { state: 'rejected'; diagnostic: SkillDiagnostic }
-  | { state: 'skipped'; reason: 'tooDeep' | 'noFolder' | 'insideSkill' | 'dotFolder' | 'linkedFile' };
+  | { state: 'skipped'; reason: 'tooDeep' | 'noFolder' | 'insideSkill' | 'dotFolder' | 'linkedFile' | 'linkedOutside' };
 
 /** For a file that is in several sources, the earliest of these counts. */
 const STATES: readonly Outcome['state'][] = ['loaded', 'disabled', 'untrusted', 'shadowed', 'rejected', 'skipped'];
@@ -76,14 +76,15 @@ export function rejection(file: Pick<SourceFile, 'skill' | 'entry'>, rules: Load
     : undefined;
 }
 
-function skipped({ folders }: SourceFile, location: SkillLocation, rules: LoadRules): Outcome | undefined {
+function skipped({ folders, skill }: SourceFile, location: SkillLocation, rules: LoadRules): Outcome | undefined {
   const [min, max] = (isSkillFileName(location.path) ? undefined : rules.looseDepth) ?? rules.depth;
   const reason =
     (location.isInsideSkill && !rules.readsInsideSkills && 'insideSkill') ||
     (folders.length > max && 'tooDeep') ||
     (folders.length < min && 'noFolder') ||
     (folders.some((name) => name.startsWith('.')) && !rules.readsDotFolders && 'dotFolder') ||
-    (location.isLinkedFile && rules.skipsLinkedFiles && 'linkedFile');
+    (location.isLinkedFile && rules.skipsLinkedFiles && 'linkedFile') ||
+    (rules.confinedTo !== undefined && !segmentsBelow(rules.confinedTo, skill.realPath) && 'linkedOutside');
   return reason ? { state: 'skipped', reason } : undefined;
 }
 

@@ -79,6 +79,16 @@ export function triggerEscaper(prefix: string | undefined, names: readonly strin
   return (text) => text.replace(trigger, `$&${JOINER}`);
 }
 
+/** Stops an agent from running these commands where one stands as a word. A path that contains a name stays as it is. */
+export function commandEscaper(prefix: string, names: readonly string[]): (text: string) => string {
+  if (names.length === 0) return (text) => text;
+  const command = new RegExp(
+    `(?<!\\S)${escapeRegExp(prefix)}(?=(?:${names.map(escapeRegExp).join('|')})(?!\\S))`,
+    'gi',
+  );
+  return (text) => text.replace(command, `$&${JOINER}`);
+}
+
 /** Stops an agent from running the shell commands that it finds in a command's arguments. */
 export function escapeShell(text: string, prefix: string | undefined): string {
   return prefix ? text.replaceAll(prefix, () => prefix.slice(0, 1) + JOINER + prefix.slice(1)) : text;

@@ -21,6 +21,8 @@ export interface SkillFile {
   userInvocable: boolean;
   /** It sets `disable-model-invocation`. */
   isUserOnly?: true;
+  /** It sets `disabled: true` or `enabled: false`, which only some agents obey. */
+  switchedOffBy?: 'disabled' | 'enabled';
   /** The keys of the frontmatter. */
   fields: string[];
   body: string;
@@ -69,6 +71,7 @@ export function parseSkillFile(text: string, path: string, isUtf8 = true): Skill
     hint: hintOf(values['argument-hint']),
     userInvocable: !/^(?:false|no|off|0)$/i.test(String(values['user-invocable']).trim()),
     isUserOnly: /^(?:true|yes|on|1)$/i.test(String(values['disable-model-invocation']).trim()) || undefined,
+    switchedOffBy: values.disabled === true ? 'disabled' : values.enabled === false ? 'enabled' : undefined,
     fields: fields.map(({ key }) => key),
     body: text.slice(bodyStart).replace(/\r\n?/g, '\n').trim(),
     error: error && toDiagnostic(text, error, !description),

@@ -79,6 +79,10 @@ const SKIP_REASONS = {
   insideSkill: ['inside another skill', 'This agent does not look for skills inside a skill.'],
   dotFolder: ['in a dot folder', 'This agent skips folders whose names start with a dot.'],
   linkedFile: ['linked file', "This agent skips a SKILL.md that is a link. Link the skill's folder instead."],
+  linkedOutside: [
+    'linked from outside',
+    "This agent skips a project's skill that is a link to outside the project. Copy it instead.",
+  ],
 } as const;
 const FILE_SUMMARIES: Record<string, string> = {
   'file-name': 'wrong file name',
@@ -259,7 +263,7 @@ export class SkillStatuses {
     return {
       summary,
       explanation,
-      fix: prediction.reason === 'noFolder' || prediction.reason === 'linkedFile' ? undefined : this.linkFix(disk),
+      fix: ['noFolder', 'linkedFile', 'linkedOutside'].includes(prediction.reason) ? undefined : this.linkFix(disk),
     };
   }
 

@@ -127,7 +127,7 @@ export class ChatSkills {
   /** Waits only if this agent's folders have never been scanned. */
   async sessionOpened(): Promise<void> {
     const { markListed } = this;
-    if (markListed) setTimeout(markListed, LIST_TIMEOUT_MS).unref();
+    if (markListed) setTimeout(markListed, this.profile.skills.markers.sendsNoList ? 0 : LIST_TIMEOUT_MS).unref();
     await this.session?.lease.tracked.ready;
     this.refresh();
     this.listMcpSkills();

@@ -1,0 +1,136 @@
+// A short run of the agents that the other suites leave out, and of the model pickers.
+import { existsSync, readFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { describe, expect, test } from 'vitest';
+import { PINNED_AGENTS } from '../../scripts/lib/real-agents';
+import { summarizeTool } from '../../src/core/chat/tool-summary';
+import { fileAttachment } from '../../src/host/chat/attachments';
+import { draft, shown, text } from '../support/drafts';
+import { write } from '../support/files';
+import { ask, idle, lines, nextRequest } from '../support/host';
+import { MORE_AGENTS } from '../support/real-agents';
+import { allowEverything, realChat } from '../support/real-chat';
+import { NAMES, PLACES } from '../support/skill-places';
+import { skillWorld } from '../support/skill-world';
+
+const BODIES = ['BODY_ALPHA', 'BODY_BETA', 'BODY_GAMMA'];
+const withField =
+  (field) =>
+  ({ put, own }) =>
+    put(own, { change: (skill) => skill.replace('\n---', `\n${field}\n---`) });
+const CASES = {
+  ...PLACES,
+  ...NAMES,
+  '`disabled: true`': withField('disabled: true'),
+  '`enabled: false`': withField('enabled: false'),
+};
+
+/** Cline's model is told only the names, in the description of a tool. */
+function namesToldToCline(model) {
+  return /Available skills: ([^"]*)\."/.exec(model.requestsWith('Hello').at(-1))[1].split(', ');
+}
+
+describe.each(MORE_AGENTS)('%s', (agent) => {
+  test('loads the skills that are predicted, in each place and with each name', async () => {
+    // Cline reads only the repository's root, so that is where its own folder is.
+    const world = await skillWorld(agent, CASES, { isOwnAtRoot: agent === 'cline' });
+    const predicted = await world.statuses();
+    await world.start();
+    await ask(world.chat, 'Hello');
+    const confirmed = await world.statuses();
+    const summary = ({ isLoaded, route, problem }) => ({ isLoaded, route, problem: problem?.summary });
+    for (const { label, path, description } of world.skills) {
+      const status = confirmed(path);
+      expect.soft(summary(status), label).toEqual(summary(predicted(path)));
+      if (agent !== 'cline') expect.soft(world.model.timesSeen(description) > 0, label).toBe(status.isLoaded);
+    }
+    if (agent !== 'cline') return;
+    const loaded = [...world.chat.skillContext.skills.predictions.values()].filter(({ state }) => state === 'loaded');
+    expect(namesToldToCline(world.model).sort()).toEqual(loaded.map(({ name }) => name).sort());
+    allowEverything(world.chat);
+    await ask(world.chat, world.model.cue({ skill: 'twice', path: '' }));
+    for (const { label, path, body } of world.skills.filter((skill) => skill.label.startsWith('One name twice')))
+      expect(world.model.timesSeen(body) > 0, label).toBe(confirmed(path).isLoaded);
+  });
+
+  test('runs chips, asks before it acts, has its edit reviewed, stops, and reports a refused key', async () => {
+    const { host, model, chat } = await realChat(agent, undefined, (made) => {
+      write(made.workspace, 'notes.txt', 'It names /gamma here.\n    INDENTED\n');
+      write(made.workspace, 'edited.txt', 'one\ntwo\n');
+      made.settings.editorTools = true;
+      made.queries.problems = () => [{ path: join(made.workspace, 'a.ts'), line: 1, text: 'FROM_THE_EDITOR' }];
+    });
+    expect(PINNED_AGENTS[agent][0]).toContain(`@${chat.profile.testedVersion}`);
+    const [notes, edited] = ['notes.txt', 'edited.txt'].map((name) => join(host.workspace, name));
+    const lastTool = (): any => chat.state.rows.findLast(({ kind }) => kind === 'tool');
+    const answered = async (act, kind) => {
+      void chat.send([text(model.cue(act))]);
+      const request = await nextRequest(chat);
+      const { optionId } = request.options.find((option) => option.kind === kind);
+      chat.answer(request.id, { action: 'choose', optionId });
+      await idle(chat);
+      return request;
+    };
+
+    await ask(chat, draft`[alpha] please`);
+    expect(model.sawAmong(BODIES)).toEqual(['BODY_ALPHA']);
+    await ask(chat, draft`Now use [beta] on ${fileAttachment(notes)} please`);
+    expect(model.sawAmong([...BODIES, '    INDENTED'])).toEqual(['BODY_ALPHA', 'BODY_BETA', '    INDENTED']);
+
+    const edit = await answered({ edit: edited, from: 'two', to: 'three' }, 'allow_once');
+    expect(edit.tool.content.find(({ type }) => type === 'diff').patch).toMatch(/-two\n[^]*\+three/);
+    await chat.review.settled;
+    expect([readFileSync(edited, 'utf8'), chat.state.fields.review.files]).toMatchObject([
+      'one\nthree\n',
+      [{ path: edited, isByAgent: true, lines: { added: 1, removed: 1 } }],
+    ]);
+
+    const touched = join(host.workspace, 'touched.txt');
+    const shell = `echo ${'long '.repeat(40)}&& touch ${touched} && exit 3`;
+    expect((await answered({ shell }, 'reject_once')).command).toBe(shell);
+    expect([existsSync(touched), summarizeTool(lastTool(), chat.state).status]).toEqual([false, 'rejected']);
+    await answered({ shell }, 'allow_once');
+    expect([existsSync(touched), summarizeTool(lastTool(), chat.state)]).toMatchObject([
+      true,
+      { status: 'failed', facts: ['exit 3', expect.any(String)] },
+    ]);
+
+    allowEverything(chat);
+    await ask(chat, model.cue({ skill: 'gamma', path: '' }));
+    expect(lastTool().skill).toMatchObject({ name: 'gamma' });
+    await ask(chat, model.cue({ use: 'problems' }));
+    expect(model.timesSeen('FROM_THE_EDITOR') > 0).toBe(agent === 'kilo');
+
+    const requests = model.requestsWith('').length;
+    const stopped = chat.send([text(model.cue({ dawdle: true }))]);
+    await expect.poll(() => model.requestsWith('').length).toBeGreaterThan(requests);
+    chat.stop();
+    expect([(await stopped).outcome, lines(chat).at(-1)]).toEqual([
+      'stopped',
+      expect.stringMatching(/^notice: Stopped/),
+    ]);
+
+    const refused = model.cue({ status: 401 });
+    await ask(chat, refused);
+    expect([chat.state.fields.signInMessage, shown(chat.state.fields.draft)]).toEqual([expect.any(String), refused]);
+  });
+});
+
+test.each([
+  ['gemini', ['mode', 'model'], 'gemini-2.5-pro', 'gemini-2.5-pro'],
+  ['pi', ['model', 'thought_level'], 'scripted/thinker', 'thinker'],
+  ['droid', ['mode', 'model', 'thought_level'], 'custom:thinker', 'thinker'],
+])('%s has one picker for each option, and asks for the picked model in a new chat too', async (agent, ...rest) => {
+  const [categories, value, requested] = rest;
+  const { host, model, chat } = await realChat(agent);
+  const picker = ({ state }) => state.fields.options.find(({ category }) => category === 'model');
+  expect(picker(chat).value).not.toBe(value);
+  await chat.setConfigValue(picker(chat).id, value);
+  for (const current of [chat, await host.newChat()]) {
+    model.lastModel = undefined;
+    expect(current.state.fields.options.map(({ category }) => category)).toEqual(categories);
+    expect(picker(current).value).toBe(value);
+    await ask(current, 'Hello');
+    expect(model.lastModel).toBe(requested);
+  }
+});
