@@ -63,16 +63,12 @@ export class AgentPool {
     if (!this.editor.isTrusted()) throw new UntrustedWorkspace();
     const settings = agentSettings(this.settings(), agentId);
     // A program may read configuration and skills from the folder that it was started in.
-<<<<<<< Updated upstream
-    const key = JSON.stringify([agentId, { ...settings, title: undefined }, 'command' in settings && cwd]);
-=======
     const key = JSON.stringify([
       agentId,
-      settings,
+      { ...settings, title: undefined },
       'command' in settings && cwd,
       hasOneSession(agentId, settings) && chatId,
     ]);
->>>>>>> Stashed changes
     const running = this.current.get(key) ?? this.start(key, agentId, settings, cwd);
     running.leases++;
     let isHeld = true;
