@@ -1,9 +1,11 @@
+import { execFileSync } from 'node:child_process';
 import { once } from 'node:events';
 import { existsSync, symlinkSync } from 'node:fs';
 import { join } from 'node:path';
 import { text as readAll } from 'node:stream/consumers';
 import { describe, expect, test } from 'vitest';
-import { write } from '../support/files';
+import { relayCommand } from '../../src/host/mcp/relay-command';
+import { tempFolder, write } from '../support/files';
 import { Host, lines } from '../support/host';
 import { editorTools, startDeclared } from '../support/mcp-client';
 
@@ -43,6 +45,15 @@ describe('configured servers', () => {
     expect((await passedOn(three, { version: 1, name: 'Copilot' })).skipped).toEqual([
       'local: this agent does not support stdio servers.',
     ]);
+  });
+
+  test("the profile's mcp.json is read, and the settings replace a server of the same name", async () => {
+    const { servers } = await passedOn((host) => {
+      const own = { web: { url: 'https://example.com/replaced' }, own: { command: NODE } };
+      host.core.editor.profileMcpFile = async () => write(host.home, 'mcp.json', JSON.stringify({ servers: own }));
+      host.settings.mcpServers = { web: { url: web.url } };
+    });
+    expect(servers).toMatchObject([web, { name: 'own', command: NODE }]);
   });
 
   test('mcp.json as people write it has its variables, envFile and inputs resolved, and none reaches the log', async () => {
@@ -142,6 +153,15 @@ describe("the editor's tools", () => {
     ]);
     for (const path of [outside, '../home/b.ts', 'link.ts'])
       expect(await tools.call('unsaved_text', { path })).toBe(`${path} is outside this session's folders.`);
+  });
+
+  test('the relay sets ELECTRON_RUN_AS_NODE itself, since an agent may not pass it on', () => {
+    const script = write(tempFolder(), "a $b='c' & d/relay.cjs", 'console.log(process.env.ELECTRON_RUN_AS_NODE)');
+    const relay = { command: NODE, args: [script], env: { ELECTRON_RUN_AS_NODE: '1' } };
+    const { command, args, env } = relayCommand(relay, process.platform);
+    expect(execFileSync(command, args, { env: { ...env, ELECTRON_RUN_AS_NODE: undefined }, encoding: 'utf8' })).toBe(
+      '1\n',
+    );
   });
 
   test("the relay serves only its own session's token, which is not logged, and ends with the chat", async () => {

@@ -42,14 +42,8 @@ export async function endlessScript() {
 export function skillet(args, cwd): Promise<{ code: number; stdout: string; stderr: string }> {
   const env = { ...process.env, USERPROFILE: tempFolder() };
   return new Promise((resolve) =>
-    execFile(
-      process.execPath,
-      [CLI, ...args],
-      { cwd, env },
-      (error: any, stdout, stderr) => (
-        console.log(stdout, stderr),
-        resolve({ code: error?.code ?? 0, stdout, stderr })
-      ),
+    execFile(process.execPath, [CLI, ...args], { cwd, env }, (error: any, stdout, stderr) =>
+      resolve({ code: error?.code ?? 0, stdout, stderr }),
     ).stdin.end(),
   );
 }

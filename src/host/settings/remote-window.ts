@@ -2,7 +2,7 @@
 import { existsSync } from 'node:fs';
 import { candidateFiles } from '../../acp/process/find-command';
 import { isAbsolutePath } from '../../core/paths';
-import type { AgentSettings, ProvidedAgents, Settings } from './settings';
+import type { ProvidedAgents, Settings } from './settings';
 
 function isOnAnotherMachine(command: string): boolean {
   if (!isAbsolutePath(command) || command.includes('${')) return false;
@@ -20,10 +20,10 @@ export function forRemoteWindow(settings: Settings, provided: ProvidedAgents): S
     const installed = provided.get(id);
     if (!('command' in agent) || agent.command === installed?.command || !isOnAnotherMachine(agent.command))
       here.set(id, agent);
-    else if (installed)
-      here.set(id, { ...installed, filesystem: { shared: true, mappings: [] } } satisfies AgentSettings);
+    else if (installed) here.set(id, { ...installed, filesystem: { shared: true, mappings: [] } });
     else
       elsewhere.set(id, {
+        title: agent.title,
         problem: `${agent.command} is not on the remote machine, where this window runs agents. Install the agent there with "Skillet: Add Agent", or set skillet.agents.${id}.command in Remote Settings.`,
       });
   }
