@@ -3,7 +3,7 @@ import type { AnyMessage, Stream } from '@agentclientprotocol/sdk/experimental/v
 import type * as v1 from '@agentclientprotocol/sdk/unstable';
 import type { Log } from '../core/log';
 import type { acp } from '../core/protocol';
-import { getPath, errorMessage } from '../core/values';
+import { getPath, errorMessage, isRecord } from '../core/values';
 import { AgentFailure } from './agent';
 import { isPlainUpdate } from './plain-updates';
 import type { Transport } from './transport/transport';
@@ -68,11 +68,12 @@ class Handshake {
     const { transport, earlyMessages } = this;
     let respond: (message: AnyMessage) => void = () => undefined;
     let initializeResponse: Promise<AnyMessage> | undefined = new Promise<AnyMessage>((resolve) => (respond = resolve));
-    const isPlain = (message: AnyMessage): boolean =>
-      getPath(message, 'method') === 'session/update' &&
+    const isPlain = (message: AnyMessage): message is AnyMessage & { params: unknown } =>
       !('id' in message) &&
-      typeof getPath(message, 'params', 'sessionId') === 'string' &&
-      isPlainUpdate(version, getPath(message, 'params', 'update'));
+      message.method === 'session/update' &&
+      isRecord(message.params) &&
+      typeof message.params.sessionId === 'string' &&
+      isPlainUpdate(version, message.params.update);
     const readable = new ReadableStream<AnyMessage>(
       {
         async pull(controller) {
@@ -82,7 +83,7 @@ class Handshake {
             message && isPlain(message);
             message = earlyMessages.shift() ?? (await transport.receive())
           )
-            onPlainUpdate(getPath(message, 'params'));
+            onPlainUpdate(message.params);
           if (message) controller.enqueue(message);
           else controller.close();
         },

@@ -66,6 +66,8 @@ const SCHEMAS = {
   2: z.discriminatedUnion('sessionUpdate', [chunk, toolCall, usage, terminal, terminalOutput, plan]),
 };
 
+const compiled: Partial<Record<1 | 2, z.ZodType>> = {};
+
 export function isPlainUpdate(version: 1 | 2, update: unknown): boolean {
-  return SCHEMAS[version].safeParse(update).success;
+  return z.validate((compiled[version] ??= z.compile(SCHEMAS[version])), update);
 }

@@ -7,19 +7,19 @@ import type { Transport } from './transport';
 export const WIRE_LIMITS = { listLength: 10_000, depth: 100, openRequests: 256, requestsPerSecond: 2000 };
 
 /** Truncates long lists and deep nesting in place. Returns a description of what exceeded a limit. */
-function truncate(value: unknown, depth = 0): string | undefined {
-  if (typeof value !== 'object' || value === null) return undefined;
+function truncate(value: object, depth = 0): string | undefined {
   const members = value as Record<string, unknown>;
   let excess: string | undefined;
   if (Array.isArray(value) && value.length > WIRE_LIMITS.listLength) {
     value.length = WIRE_LIMITS.listLength;
     excess = `a list of more than ${WIRE_LIMITS.listLength.toLocaleString('en')} items`;
   }
-  for (const key of Object.keys(members)) {
-    const isTooDeep = depth >= WIRE_LIMITS.depth && typeof members[key] === 'object' && members[key] !== null;
+  for (const key in members) {
+    const member = members[key];
+    if (typeof member !== 'object' || member === null) continue;
+    const isTooDeep = depth >= WIRE_LIMITS.depth;
     if (isTooDeep) members[key] = '…';
-    excess =
-      (isTooDeep ? `data nested more than ${WIRE_LIMITS.depth} deep` : truncate(members[key], depth + 1)) ?? excess;
+    excess = (isTooDeep ? `data nested more than ${WIRE_LIMITS.depth} deep` : truncate(member, depth + 1)) ?? excess;
   }
   return excess;
 }

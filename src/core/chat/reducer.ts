@@ -153,7 +153,8 @@ class Reduction {
   }
 
   private put(row: Row): Patch[] {
-    return [{ op: 'row', row: { ...row, parent: row.parent ?? this.parent } }];
+    const parent = row.parent ?? this.parent;
+    return [{ op: 'row', row: parent === row.parent ? row : { ...row, parent } }];
   }
 
   /** Text travels as an append, so that streaming costs only the new text. */

@@ -121,8 +121,8 @@ export class SessionUpdateHandler implements SessionClient {
     }
     const isFromUser = update.sessionUpdate === 'user_message' || update.sessionUpdate === 'user_message_chunk';
     if (isRoot && isFromUser && this.echoes.take(update)) return;
-    const title = (update.sessionUpdate === 'session_info_update' && model.fields.title && update.title) || '';
-    if (hasPromptSyntax(title, model.fields.catalog) || hasContextLead(title)) return;
+    const title = update.sessionUpdate === 'session_info_update' && model.fields.title && update.title;
+    if (title && (hasPromptSyntax(title, model.fields.catalog) || hasContextLead(title))) return;
 
     const parent = parentRowId(subagent);
     const toolId = update.sessionUpdate === 'tool_call_update' ? model.rowId('tool', update.toolCallId, parent) : '';
