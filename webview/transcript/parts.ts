@@ -1,5 +1,5 @@
 // Splits a message into parts that are rendered separately: the pieces of its Markdown, its images and its links.
-import type { ChatState, Patch } from '../../src/core/chat/patches';
+import type { ChatState, ViewPatch } from '../../src/core/chat/patches';
 import type { Content, PlanRow, Row, ToolContent } from '../../src/core/chat/state';
 import { MarkdownPieces, type Piece } from '../markdown/pieces';
 
@@ -15,7 +15,7 @@ function piecesOf(item: Content): MarkdownPieces | undefined {
 }
 
 /** Appended text goes straight to its message's pieces. Slicing it from the whole text would copy that on every frame. */
-export function applyPatch(chat: ChatState, patch: Patch): void {
+export function applyPatch(chat: ChatState, patch: ViewPatch): void {
   if (patch.op !== 'append') return chat.apply(patch);
   const lastItem = (): ToolContent | undefined => {
     const row = chat.row(patch.id);

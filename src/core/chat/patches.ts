@@ -9,6 +9,9 @@ export type Patch =
   | { op: 'append'; id: string; text: string }
   | { op: 'remove'; id: string };
 
+/** `reserve` keeps the places of rows that a view gets later. They are hidden until then. */
+export type ViewPatch = Patch | { op: 'reserve'; ids: string[] };
+
 export function set(fields: Partial<ChatFields>): Patch {
   const unset = (Object.keys(fields) as (keyof ChatFields)[]).filter((key) => fields[key] === undefined);
   return unset.length > 0 ? { op: 'set', fields, unset } : { op: 'set', fields };
@@ -79,7 +82,12 @@ export class ChatState {
     return { fields: this.fields, rows: [...this.list] };
   }
 
-  apply(patch: Patch): void {
+  apply(patch: ViewPatch): void {
+    if (patch.op === 'reserve') {
+      for (const id of patch.ids)
+        if (!this.indexes.has(id)) this.apply({ op: 'row', row: { kind: 'agent', id, content: [], isHidden: true } });
+      return;
+    }
     if (patch.op === 'set') {
       this.fields = { ...this.fields, ...patch.fields };
       for (const key of patch.unset ?? []) delete this.fields[key];
