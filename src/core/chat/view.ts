@@ -1,7 +1,7 @@
 // The messages between the extension host and a chat's webview.
 import type { ComparisonMessage } from '../compare/view';
 import type { Attachment, Draft, SkillChip } from './draft';
-import type { Patch } from './patches';
+import type { ViewPatch } from './patches';
 import type { ChatSnapshot } from './state';
 
 export interface ChatTab {
@@ -37,7 +37,7 @@ export type PathKind = 'file' | 'folder' | 'missing' | 'remote';
 export type HostMessage =
   | ComparisonMessage
   | { type: 'snapshot'; serial: number; chat: ChatSnapshot }
-  | { type: 'patches'; serial: number; patches: Patch[] }
+  | { type: 'patches'; serial: number; patches: ViewPatch[] }
   | { type: 'tabs'; tabs: ChatTab[] }
   | { type: 'agents'; agents: AgentChoice[] }
   /** Set while the user has no agent of their own: the titles of those found on `PATH`. */

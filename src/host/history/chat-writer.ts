@@ -12,6 +12,8 @@ import { savedFieldsOf } from './chat-schema';
 import { summaryLine, summaryPath, TAIL_BYTES } from './chat-summary';
 
 const WRITE_DELAY_MS = 200;
+/** A write blocks the thread, so during a burst of rows it waits, and the view gets them first. */
+const BURST = { rows: 100, maxWaitMs: 1000 };
 /** After a failure the whole chat must be written, so each attempt waits twice as long as the last. */
 const RETRY_DELAY_MS = { first: 1000, max: 60_000 };
 /** A file is rewritten once it is this much larger than twice the chat. */
@@ -44,6 +46,8 @@ export class ChatWriter {
   private readonly rowSizes = new Map<string, number>();
   private readonly pending = new PatchBatch();
   private timer?: NodeJS.Timeout;
+  private pendingRows = 0;
+  private scheduledAt = 0;
   private readonly itemSizes = new WeakMap<ToolContent, number>();
   private deltas = new RowDeltas();
   private own?: OwnFile;
@@ -74,6 +78,8 @@ export class ChatWriter {
     if (keys?.length === 0 || this.isClosed) return;
     this.pending.add(saved ? set(saved) : patch);
     if (!(this.loaded && keys?.every((key) => BOOKKEEPING_FIELDS.has(key)))) this.schedule();
+    const isInBurst = patch.op === 'row' && ++this.pendingRows % BURST.rows === 0;
+    if (isInBurst && performance.now() - this.scheduledAt < BURST.maxWaitMs - WRITE_DELAY_MS) this.timer?.refresh();
     // A message that has left the composer must survive a kill.
     if (saved?.outgoing ?? (!this.retry && saved?.queue)) queueMicrotask(() => this.flush());
   }
@@ -103,7 +109,9 @@ export class ChatWriter {
 
   /** Until the next attempt, patches are only counted, so that the limit on a chat's size still holds. */
   private schedule(): void {
-    this.timer ??= setTimeout(() => (this.retry ? this.takePending() : this.flush()), WRITE_DELAY_MS);
+    if (this.timer) return;
+    [this.pendingRows, this.scheduledAt] = [0, performance.now()];
+    this.timer = setTimeout(() => (this.retry ? this.takePending() : this.flush()), WRITE_DELAY_MS);
   }
 
   private takePending(): string {
