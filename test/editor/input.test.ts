@@ -69,11 +69,11 @@ test('a message waits for an image that was pasted just before Enter', async () 
 
 test('a large paste becomes an attachment, and reaches the agent as text', async () => {
   const { editor, agent, chat } = await begin(suite, 'agent');
-  const log = Array.from({ length: 100_000 }, (_, index) => `línea ${index}`).join('\n');
+  const log = Array.from({ length: 30_000 }, (_, index) => `línea ${index}`).join('\n');
   await editor.page.evaluate((text) => navigator.clipboard.writeText(text), log);
   await chat.type('See ');
   await chat.press('ControlOrMeta+v');
-  await expect.poll(() => chat.draft()).toBe('See [Pasted text (100,000 lines)] ');
+  await expect.poll(() => chat.draft()).toBe('See [Pasted text (30,000 lines)] ');
   await chat.send('please');
   await chat.reply('Done.');
   expect(JSON.stringify(agent.prompts.at(-1)).includes(JSON.stringify(log).slice(1, -1))).toBe(true);

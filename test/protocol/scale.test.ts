@@ -1,5 +1,5 @@
 // What large chats, and many of them, cost in bytes and calls.
-import { readdirSync, readFileSync, rmSync, statSync, truncateSync } from 'node:fs';
+import { existsSync, readdirSync, readFileSync, rmSync, statSync, truncateSync } from 'node:fs';
 import { join } from 'node:path';
 import fc from 'fast-check';
 import { afterEach, beforeEach, describe, expect, test, vi } from 'vitest';
@@ -133,6 +133,22 @@ describe('History', () => {
       rmSync(join(folder, 'id.00000000.jsonl'));
     };
     expect(await titles()).toEqual(['Renamed id']);
+  });
+
+  test('deleting a chat reads only the chats that may share its attachments', async () => {
+    for (const id of ids(5)) storeChat(folder, id, 200_000);
+    const attachments = new AttachmentStore(join(folder, 'a'));
+    const chips = [
+      await attachments.add('own', 'a.png', 'image/png', 'AAAA'),
+      await attachments.add('own', 'b.png', 'image/png', 'BBBB'),
+    ];
+    const other = writtenChat(folder, 'other');
+    other.writer.flush();
+    other.commit(set({ draft: [chips[0]] }));
+    other.writer.close();
+    await newStore().delete('own', undefined);
+    expect(chips.map(({ path }) => existsSync(path))).toEqual([true, false]);
+    expect(io.read).toBeLessThan(50_000);
   });
 
   test('a search that is aborted reads no further chat', async () => {

@@ -37,11 +37,13 @@ export function attachmentsOf(row: Row, chat: ReadonlyChatState): Attachment[] {
 
 /** A file can be read again, but text that was captured cannot. */
 function describeAttachment(
-  { label, path, lines, text, comment, mimeType }: Attachment,
+  { kind, label, path, lines, text, comment, mimeType }: Attachment,
   chat: ReadonlyChatState,
 ): string {
   const place =
-    path && !mimeType ? shortPath(path, chat.fields.pathContext) + (lines ? `:${lines.join('-')}` : '') : label;
+    path && (kind === 'file' || !mimeType)
+      ? shortPath(path, chat.fields.pathContext) + (lines ? `:${lines.join('-')}` : '')
+      : label;
   return [`[Attached: ${place}]`, text, comment?.body].filter(Boolean).join('\n');
 }
 

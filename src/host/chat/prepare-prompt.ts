@@ -3,6 +3,7 @@ import { readFile, stat } from 'node:fs/promises';
 import { MAX_MESSAGE_BYTES } from '../../acp/transport/lines';
 import { textPart, type Attachment, type TextPart } from '../../core/chat/draft';
 import { contextLead } from '../../core/chat/editor-context';
+import { PASTED_TEXT_TYPE } from '../../core/chat/pasted-text';
 import type { QueuedMessage } from '../../core/chat/state';
 import { baseName, fileUri, toAgentPath, type Filesystem } from '../../core/paths';
 import type { Block } from '../../core/protocol';
@@ -65,6 +66,8 @@ async function load(attachment: Attachment, filesystem: Filesystem, readText: Re
     return { ...attachment, block };
   }
   if (tooLarge) return linkOnly(tooLarge);
+  // It was meant as a part of the message, and an agent may be unable to read outside its workspace.
+  if (mimeType === PASTED_TEXT_TYPE) return embed(await readText(path));
   // Embedded, a SKILL.md would read as instructions. The user mentioned a file and invoked nothing.
   const prefersLink = stats.size > MAX_EMBEDDED_BYTES || baseName(path) === 'SKILL.md';
   if (link && prefersLink && !lines) return { ...attachment, block: link };

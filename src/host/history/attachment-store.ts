@@ -30,11 +30,8 @@ export class AttachmentStore {
     const path = join(this.folder, chatId, createHash('sha256').update(bytes).digest('hex').slice(0, 32) + extension);
     await mkdir(dirname(path), { recursive: true });
     await writeFile(path, bytes, { mode: 0o600 });
-    if (isPastedText) {
-      const count = countLines(bytes.toString());
-      // With `lines` it is sent as text, as if it had stayed in the message, and never as a link.
-      return { ...fileAttachment(path, `${name} (${pluralize(count, 'line')})`), lines: [1, count] };
-    }
+    if (isPastedText)
+      return { ...fileAttachment(path, `${name} (${pluralize(countLines(bytes.toString()), 'line')})`), mimeType };
     const attachment = fileAttachment(path, name);
     const isBinary =
       attachment.kind === 'file' && (mimeType === 'application/pdf' || bytes.subarray(0, 8000).includes(0));

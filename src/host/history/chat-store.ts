@@ -10,7 +10,15 @@ import { ignoreMissing } from '../fs/missing';
 import type { ReviewStore } from '../review/review-store';
 import type { AttachmentStore } from './attachment-store';
 import { parseChatFile } from './chat-file';
-import { cacheSummary, readCachedSummary, readSummary, summaryOf, summaryPath, type ChatSummary } from './chat-summary';
+import {
+  cacheSummary,
+  mentionsAttachment,
+  readCachedSummary,
+  readSummary,
+  summaryOf,
+  summaryPath,
+  type ChatSummary,
+} from './chat-summary';
 import type { FileVersion } from './chat-writer';
 
 const MAX_OPEN_FILES = 16;
@@ -71,7 +79,8 @@ export class ChatStore {
 
   /** The newest file of a chat. */
   async pathOf(id: string): Promise<string | undefined> {
-    return (await this.files(`${id}.`))[0]?.path;
+    const files = await Promise.all(this.pathsOf(await this.names(), `${id}.`).map(fileAt));
+    return files.filter((file) => file !== undefined).sort((a, b) => b.updatedAt - a.updatedAt)[0]?.path;
   }
 
   async load(path: string, id = idOf(path)): Promise<{ state: ChatState; version: FileVersion }> {
@@ -123,15 +132,16 @@ export class ChatStore {
       if (!(await chatExists(id))) await this.attachments.delete(id, '', this.texts());
   }
 
+  /** The stored chats that may use an attachment. */
   private async *texts(): AsyncGenerator<string> {
     const seen = new Set<string>();
     // A chat that is rewritten in the meantime moves to a new file.
-    for (let files = await this.files(); files.length > 0;) {
-      for (const { path } of files) {
+    for (let chats = await this.list(); chats.length > 0;) {
+      for (const { path, mayHaveAttachments = true } of chats) {
         seen.add(path);
-        yield (await readFile(path, 'utf8').catch(ignoreMissing)) ?? '';
+        if (mayHaveAttachments) yield (await readFile(path, 'utf8').catch(ignoreMissing)) ?? '';
       }
-      files = (await this.files()).filter(({ path }) => !seen.has(path));
+      chats = (await this.list()).filter(({ path }) => !seen.has(path));
     }
   }
 
@@ -143,11 +153,6 @@ export class ChatStore {
     return names
       .filter((name) => name.startsWith(prefix) && name.endsWith('.jsonl'))
       .map((name) => join(this.folder, name));
-  }
-
-  private async files(prefix = ''): Promise<ChatFile[]> {
-    const files = await Promise.all(this.pathsOf(await this.names(), prefix).map(fileAt));
-    return files.filter((file) => file !== undefined).sort((a, b) => b.updatedAt - a.updatedAt);
   }
 
   /** Undefined if the file is gone. */
@@ -176,9 +181,10 @@ export class ChatStore {
     const { id, path } = chat;
     try {
       const bytes = await readFile(path);
-      const { state } = parseChatFile(id, bytes.toString('utf8'), only);
+      const text = bytes.toString('utf8');
+      const { state } = parseChatFile(id, text, only);
       if (chat.isPartial) {
-        const summary = summaryOf(state.fields);
+        const summary = summaryOf(state.fields, mentionsAttachment(text));
         Object.assign(chat, summary, { isPartial: false });
         await cacheSummary(path, bytes.length, summary).catch(logError(this.log, `Keeping the summary of ${path}`));
       }

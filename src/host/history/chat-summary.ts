@@ -20,19 +20,34 @@ const summarySchema = z.object({
   /** For a chat in a worktree, the workspace folder that it was made from. */
   source: z.string().optional(),
   sessions: z.array(z.object({ agentId: z.string(), sessionId: z.string() })),
+  /** If false, deleting another chat's attachments need not read this one. */
+  mayHaveAttachments: z.boolean().optional(),
 });
 const lineSchema = z.object({ summary: summarySchema, format: z.number().max(CHAT_FORMAT) });
 const cacheSchema = lineSchema.extend({ size: z.number() });
 
 export type ChatSummary = z.infer<typeof summarySchema>;
 
-export function summaryOf(fields: SavedFields): ChatSummary {
-  const { agentId, agentTitle, cwd, worktree } = fields;
-  return { title: chatTitle(fields), agentId, agentTitle, cwd, source: worktree?.source, sessions: sessionsOf(fields) };
+/** The word is in each attachment's type, and in the path of each pasted one. */
+export function mentionsAttachment(json: string): boolean {
+  return json.includes('attachment');
 }
 
-export function summaryLine(fields: SavedFields): string {
-  return `${JSON.stringify({ summary: summaryOf(fields), format: CHAT_FORMAT })}\n`;
+export function summaryOf(fields: SavedFields, mayHaveAttachments?: boolean): ChatSummary {
+  const { agentId, agentTitle, cwd, worktree } = fields;
+  return {
+    title: chatTitle(fields),
+    agentId,
+    agentTitle,
+    cwd,
+    source: worktree?.source,
+    sessions: sessionsOf(fields),
+    mayHaveAttachments,
+  };
+}
+
+export function summaryLine(fields: SavedFields, mayHaveAttachments: boolean): string {
+  return `${JSON.stringify({ summary: summaryOf(fields, mayHaveAttachments), format: CHAT_FORMAT })}\n`;
 }
 
 /** A file without a summary of its own gets one beside it. Adding to the file would make it look continued. */

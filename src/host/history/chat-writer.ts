@@ -9,7 +9,7 @@ import { ignoreMissing } from '../fs/missing';
 import { writeAtomicallySync } from '../fs/write-atomically';
 import { CHAT_FORMAT } from './chat-file';
 import { savedFieldsOf } from './chat-schema';
-import { summaryLine, summaryPath, TAIL_BYTES } from './chat-summary';
+import { mentionsAttachment, summaryLine, summaryPath, TAIL_BYTES } from './chat-summary';
 
 const WRITE_DELAY_MS = 200;
 /** A write blocks the thread, so during a burst of rows it waits, and the view gets them first. */
@@ -31,6 +31,7 @@ interface OwnFile {
   /** In characters. */
   size: number;
   headerSize: number;
+  mayHaveAttachments: boolean;
   /** The last summary in the file, and the bytes from its start to the end of the file. */
   summary: string;
   tailBytes: number;
@@ -155,7 +156,8 @@ export class ChatWriter {
       return ignoreMissing(error) ?? false;
     }
     try {
-      const summary = summaryLine(this.chat.fields);
+      own.mayHaveAttachments ||= mentionsAttachment(patches);
+      const summary = summaryLine(this.chat.fields, own.mayHaveAttachments);
       const tailBytes = own.tailBytes + Buffer.byteLength(patches);
       const needsSummary = summary !== own.summary || tailBytes >= TAIL_BYTES;
       const text = needsSummary ? patches + summary : patches;
@@ -173,14 +175,23 @@ export class ChatWriter {
     this.rowSizes.clear();
     this.contentSize = 0;
     this.deltas = new RowDeltas();
-    const summary = summaryLine(this.chat.fields);
     const header = JSON.stringify({ format: CHAT_FORMAT, fields: savedFieldsOf(this.chat.fields) });
-    const text = `${header}\n${this.chat.rows.map((row) => this.serialize({ op: 'row', row })).join('')}${summary}`;
+    const content = `${header}\n${this.chat.rows.map((row) => this.serialize({ op: 'row', row })).join('')}`;
+    const mayHaveAttachments = mentionsAttachment(content);
+    const summary = summaryLine(this.chat.fields, mayHaveAttachments);
+    const text = content + summary;
     const path = join(this.folder, `${this.chat.fields.id}.${randomUUID().slice(0, 8)}.jsonl`);
     mkdirSync(this.folder, { recursive: true });
     writeAtomicallySync(path, text);
     this.removeFiles();
-    this.own = { path, size: text.length, headerSize: header.length, summary, tailBytes: Buffer.byteLength(summary) };
+    this.own = {
+      path,
+      size: text.length,
+      headerSize: header.length,
+      mayHaveAttachments,
+      summary,
+      tailBytes: Buffer.byteLength(summary),
+    };
   }
 
   private removeFiles(): void {
