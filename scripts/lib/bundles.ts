@@ -1,3 +1,4 @@
+import { readFile } from 'node:fs/promises';
 import type { BuildOptions, Plugin } from 'esbuild';
 import { iconFont } from './icon-font';
 import { ROOT } from './project';
@@ -5,6 +6,7 @@ import { ROOT } from './project';
 /** Imports that are bundles of their own, so that each loads on first use. */
 const LAZY_IMPORTS: Record<string, string> = {
   './editor/skillet': './editor.js',
+  './editor/background': './background.js',
   './skills/language-client': './language-client.js',
   '../../core/chat/export': './export.js',
   './skill-client': './skill-client.js',
@@ -20,6 +22,19 @@ const lazyBundles: Plugin = {
     build.onResolve({ filter: /^\./ }, ({ path }) =>
       LAZY_IMPORTS[path] ? { path: LAZY_IMPORTS[path], external: true } : undefined,
     ),
+};
+
+/** For each `import *` of a CommonJS module, esbuild copies all its exports at run time, which takes 0.5 ms for `vscode`. */
+const requireVscode: Plugin = {
+  name: 'require-vscode',
+  setup: (build) =>
+    build.onLoad({ filter: /src[\\/](?:extension|editor[\\/].+)\.ts$/ }, async ({ path }) => ({
+      contents: (await readFile(path, 'utf8')).replace(
+        /^import \* as vscode from 'vscode';/m,
+        "import vscode = require('vscode');",
+      ),
+      loader: 'ts',
+    })),
 };
 
 export function bundles(mode: 'release' | 'profile' | 'debug'): BuildOptions[] {
@@ -48,6 +63,7 @@ export function bundles(mode: 'release' | 'profile' | 'debug'): BuildOptions[] {
       entryPoints: {
         extension: 'src/extension.ts',
         editor: 'src/editor/skillet.ts',
+        background: 'src/editor/background.ts',
         'language-client': 'src/editor/skills/language-client.ts',
         export: 'src/core/chat/export.ts',
         'language-server': 'src/cli/language-server/main.ts',
@@ -58,7 +74,7 @@ export function bundles(mode: 'release' | 'profile' | 'debug'): BuildOptions[] {
       },
       // The extension host offers `vscode` only to `require`.
       supported: { 'dynamic-import': false },
-      plugins: [lazyBundles],
+      plugins: [lazyBundles, requireVscode],
     },
     { ...node, entryPoints: { cli: 'src/cli/main.ts' }, banner: { js: '#!/usr/bin/env node' } },
     {

@@ -1,4 +1,5 @@
 // A plain text area that takes typing until the composer has loaded.
+import { isLargePaste } from '../../src/core/chat/pasted-text';
 import { enterAction } from '../composer/enter-key';
 import { isComposing } from '../keys';
 import type { EarlyBox, EarlyInput, EarlyText } from './handover';
@@ -9,7 +10,7 @@ function copyIfAttachment(data: DataTransfer): DataTransfer | undefined {
   // Office programs copy an image of the text along with the text.
   if (text === '' || !data.types.includes('text/html')) for (const file of data.files) copy.items.add(file);
   copy.setData('text/plain', text);
-  return copy.files.length > 0 ? copy : undefined;
+  return copy.files.length > 0 || isLargePaste(text) ? copy : undefined;
 }
 
 export function startEarlyBox(area: HTMLTextAreaElement): EarlyBox {
