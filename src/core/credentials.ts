@@ -5,7 +5,7 @@ const HARMLESS_WORDS =
   /\b(?:(?<!(?:api|auth|access) )tokens|tokenizers?|(?:key(?:board|map|word|chain|ring|cloak|binding)|hotkey|monkey)s?)\b/g;
 /** As in `MAX_TOKEN`, `--no-auth` and `KEY_FILE`. */
 const ABOUT_A_CREDENTIAL =
-  /\b(?:max|min|no|use|skip|enable|disable)\b| (?:file|path|dir|url|endpoint|limit|budget|count|ttl|type|mode|name|helper|var)$/;
+  /^(?:max|min) .*token$|^(?:no|use|skip|enable|disable) | (?:file|path|dir|url|endpoint|limit|budget|count|ttl|type|mode|name|helper|var)$/;
 /** A long run of letters and digits that has both, or a URL with a password. */
 const KEY_LIKE = /(?<![a-z\d])(?=[a-z]*\d)(?=\d*[a-z])[a-z\d]{16}|:\/\/[^\s/:@]*:[^\s/@]+@/i;
 

@@ -61,7 +61,7 @@ export async function activate(
       isTrusted: true,
       textDocuments: [],
       workspaceFolders: [{ uri: uri(workspace) }],
-      getConfiguration: () => ({ get: (key) => settings[key], has: (key) => key in settings, inspect() {} }),
+      getConfiguration: () => ({ ...memento(settings), inspect: (key) => ({ globalValue: settings[key] }) }),
       openTextDocument: async (what) => (shown.documents.push(what.content ?? what.fsPath), lenient()),
     }),
   });
@@ -88,7 +88,11 @@ export async function activate(
     globalStorageUri: uri(storage),
     globalState: memento(state.global),
     workspaceState: memento(state.workspace),
-    secrets: { get: async (name) => secrets[name] },
+    secrets: {
+      get: async (name) => secrets[name],
+      store: memento(secrets).update,
+      delete: async (name) => delete secrets[name],
+    },
     asAbsolutePath: (path) => join(ROOT, path),
   });
 

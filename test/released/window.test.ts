@@ -34,6 +34,19 @@ describe.skipIf(IS_WINDOWS)('a window on the storage and state of format 1', () 
     expect(shown.documents[0]).not.toContain('Looks around');
   });
 
+  test('gives each of two agents that shared a key its own, as it opens', async () => {
+    const using = (name) => ({ command: 'a', env: { KEY: `\${secret:${name}}` } });
+    const settings = { agents: { работа: using('-.KEY'), личный: using('-.KEY') } };
+    const secrets = { '-.KEY': 'shared' };
+    const { run, shown } = await sampleWindow('appended', { settings, secrets });
+    await run('skillet.deleteSecret');
+    expect([settings.agents, secrets, labels(shown.picks[0]).slice(2)]).toEqual([
+      { работа: using('работа.KEY'), личный: using('личный.KEY') },
+      { 'работа.KEY': 'shared', 'личный.KEY': 'shared' },
+      ['работа.KEY', 'личный.KEY'],
+    ]);
+  });
+
   test("makes the agent's remembered picks in a new chat", async () => {
     const { host, settings, run } = await sampleWindow();
     const choices = ['small', 'large'].map((value) => ({ value, name: value }));

@@ -8,7 +8,8 @@ const add = (entries, id, entry) => entries.update(id, (_none, hide) => withKeys
 const withKey = (key) => ({ command: 'a', env: { API_KEY: key } });
 
 test('a credential is told from a setting with a similar name', () => {
-  const credentials = 'KEY OPENAI_API_KEY apiKey --api-key TOKEN2 API_TOKENS DB_PASS GITHUB_PAT X-Auth Authorization';
+  const credentials =
+    'KEY BROWSER_USE_API_KEY apiKey --api-key TOKEN2 API_TOKENS DB_PASS GITHUB_PAT X-Auth Authorization';
   const others = 'MAX_TOKENS --max-tokens contextTokens TOKEN_LIMIT KEY_FILE --no-auth KEYBOARD AUTHOR PWD PATH';
   expect(`${credentials} ${others}`.split(' ').filter(isCredentialName)).toEqual(credentials.split(' '));
 });
@@ -85,6 +86,13 @@ describe('keys', () => {
     expect(settings.user.agents.a.env).toEqual({ OWN_KEY: '${secret:mine}' });
     await entries.remove('a');
     expect(secrets).toEqual(stored);
+  });
+
+  test('stay, with an error, if the entry is also in settings that cannot be written from here', async () => {
+    const { entries, scoped, secrets } = entriesInMemory({ a: withKey('${secret:a.API_KEY}') }, { 'a.API_KEY': 'k' });
+    scoped.write = async () => {};
+    await expect(entries.remove('a')).rejects.toThrow('Remove it in a local window');
+    expect(secrets).toEqual({ 'a.API_KEY': 'k' });
   });
 
   test('are as they were if the settings cannot be written', async () => {

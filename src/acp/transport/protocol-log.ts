@@ -1,4 +1,4 @@
-import { isCredentialName, looksLikeKey } from '../../core/credentials';
+import { isCredentialName, looksLikeKey, onlyResemblesCredential } from '../../core/credentials';
 import type { Log } from '../../core/log';
 
 const MASK = '***';
@@ -34,10 +34,12 @@ export function secretsAmong(values: Record<string, string>): string[] {
 
 /** The values in an agent's environment and arguments that must not be shown. */
 export function secretsIn(env: Record<string, string | undefined>, args: readonly string[] = []): string[] {
-  const fromEnv = Object.entries(env).map(([name, value = '']) => (isCredentialName(name) ? value : ''));
+  const isSecret = (name: string, value: string): boolean =>
+    isCredentialName(name) || (onlyResemblesCredential(name) && looksLikeKey(value));
+  const fromEnv = Object.entries(env).map(([name, value = '']) => (isSecret(name, value) ? value : ''));
   const fromArgs = args.map((arg, index) => {
     const [, flag = '', value = args[index + 1] ?? ''] = /^(-[\w-]+)(?:=(.*))?$/s.exec(arg) ?? [];
-    return isCredentialName(flag) ? value : '';
+    return isSecret(flag, value) ? value : '';
   });
   return [...fromEnv, ...fromArgs].filter((value) => value.length >= MIN_SECRET_CHARS);
 }

@@ -98,17 +98,23 @@ export class AgentEntries {
       return secretReference(name);
     };
     const entry = change(this.get(id), hide);
+    const used = secretsUsedIn(entry);
     try {
-      for (const [name, value] of added) await this.secrets.set(name, value);
+      for (const [name, value] of added) if (used.includes(name)) await this.secrets.set(name, value);
       await this.write(id, entry);
-    } finally {
-      await this.deleteUnused([...before, ...added.keys()]);
+    } catch (error) {
+      await this.deleteUnused([...added.keys()]);
+      throw error;
     }
+    await this.deleteUnused(before);
   }
 
   async remove(id: string): Promise<void> {
     const before = this.secretsOf(id);
     for (const scope of this.scopesOf(id)) await this.writeIn(scope, id, undefined);
+    // A remote window reads the local and the remote user settings as one, but writes to only one of them.
+    if (this.scopesOf(id).length > 0)
+      throw new Error(`The agent "${id}" is also in your local user settings. Remove it in a local window.`);
     await this.deleteUnused(before);
     for (const scope of SCOPES)
       if (this.settings.read('defaultAgent', scope) === id) await this.settings.write('defaultAgent', scope, undefined);

@@ -9,7 +9,7 @@ import type { ChatRoots } from '../../core/skills/disk-skill';
 import { errorMessage } from '../../core/values';
 import type { ChatStore } from '../history/chat-store';
 import { ChatWriter, type FileVersion } from '../history/chat-writer';
-import { agentTitle as titleOf, type Settings } from '../settings/settings';
+import { agentTitle as titleOf, DEMO_AGENT_ID, type Settings } from '../settings/settings';
 import { Chat, type ChatDependencies } from './chat';
 import { mcpSkillsBefore } from './chat-mcp-skills';
 import type { ForkPoint } from './open-session';
@@ -133,7 +133,8 @@ export class Chats {
     const additionalRoots = this.otherWorkspaceFolders(cwd) ?? fields.additionalRoots;
     const earlierAgents = id === fields.id ? fields.earlierAgents : undefined;
     const settings = this.dependencies.settings();
-    const agentTitle = settings.agents.has(agentId) ? titleOf(settings, agentId) : fields.agentTitle;
+    const mayBeRenamed = settings.agents.has(agentId) && agentId !== DEMO_AGENT_ID;
+    const agentTitle = mayBeRenamed ? titleOf(settings, agentId) : fields.agentTitle;
     return this.add(
       {
         fields: {
