@@ -6,6 +6,7 @@ import { errorMessage } from '../../core/values';
 import type { Chat } from '../../host/chat/chat';
 import type { StoredChat } from '../../host/history/chat-store';
 import type { Host } from '../../host/host';
+import { agentTitle as titleOf } from '../../host/settings/settings';
 import { includesFolder, type AgentSession } from '../../host/history/agent-sessions';
 import { createQuickPick, separator, toRow, type PickItem } from '../ports/quick-input';
 
@@ -46,7 +47,7 @@ class HistoryPicker {
   private listing?: Promise<void>;
 
   constructor(
-    private readonly host: Pick<Host, 'chats' | 'history'>,
+    private readonly host: Pick<Host, 'chats' | 'history' | 'settings'>,
     private readonly current: Chat,
     private readonly roots: readonly string[],
   ) {
@@ -129,6 +130,7 @@ class HistoryPicker {
 
   private items(): Item[] {
     const { agentId, agentTitle } = this.current.state.fields;
+    const settings = this.host.settings();
     const knownSessions = [
       ...this.stored.flatMap(({ chat }) => chat.sessions),
       ...this.host.chats.all.flatMap(({ state }) => sessionsOf(state.fields)),
@@ -139,7 +141,11 @@ class HistoryPicker {
     const canDelete = this.current.capabilities?.delete;
     const storedItem = ({ chat, isInWorkspace }: (typeof this.stored)[number]): Item & { time: number } => ({
       label: chat.title,
-      description: joinDetails(chat.agentTitle, !isInWorkspace && basename(chat.cwd), formatAge(chat.updatedAt)),
+      description: joinDetails(
+        settings.agents.has(chat.agentId) ? titleOf(settings, chat.agentId) : chat.agentTitle,
+        !isInWorkspace && basename(chat.cwd),
+        formatAge(chat.updatedAt),
+      ),
       detail: this.excerpts.get(chat.path),
       alwaysShow: this.excerpts.has(chat.path),
       buttons: [RENAME, DELETE],
@@ -170,7 +176,7 @@ class HistoryPicker {
 }
 
 export function pickFromHistory(
-  host: Pick<Host, 'chats' | 'history'>,
+  host: Pick<Host, 'chats' | 'history' | 'settings'>,
   current: Chat,
   roots: readonly string[],
 ): Promise<HistoryChoice | undefined> {
