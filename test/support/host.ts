@@ -43,7 +43,11 @@ export class Host {
       version: '0.0.0',
       log: (line) => this.log.push(line),
       getSetting: (key) => this.settings[key],
-      mcpRelay: { command: process.execPath, args: [join(ROOT, 'dist/mcp-relay.js')], env: {} },
+      mcpRelay: {
+        command: process.execPath,
+        args: [join(ROOT, 'test/support/desktop-relay.mjs')],
+        env: { ELECTRON_RUN_AS_NODE: '1' },
+      },
       memento: { get: (key) => this.memory.get(key), update: async (key, value) => void this.memory.set(key, value) },
       editor: {
         isTrusted: () => this.isTrusted,

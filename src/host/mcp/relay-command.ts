@@ -10,7 +10,6 @@ const COMMAND_VARIABLE = 'SKILLET_RELAY_COMMAND';
 export function relayCommand(relay: Program, platform: NodeJS.Platform): Program {
   const assignments = Object.entries(relay.env).map(([name, value]) => `${name}=${value}`);
   const words = [relay.command, ...relay.args];
-  if (assignments.length === 0) return relay;
   if (platform !== 'win32')
     return { command: '/bin/sh', args: ['-c', `${assignments.join(' ')} exec "$0" "$@"`, ...words], env: {} };
   // The agent would not quote a path for cmd.exe, so the paths come from a variable, with their quotes.

@@ -62,7 +62,7 @@ export async function serveThroughRelay(
   if (signal.aborted) stop();
   else signal.addEventListener('abort', stop);
   const program = relayCommand(relay, process.platform);
-  const env = { ...program.env, [RELAY_VARIABLES.address]: address, [RELAY_VARIABLES.token]: token.toString() };
+  const env = { [RELAY_VARIABLES.address]: address, [RELAY_VARIABLES.token]: token.toString(), ...program.env };
   return {
     type: 'stdio',
     name,
