@@ -16,7 +16,7 @@ export interface Invocation {
 export interface Machine {
   platform: NodeJS.Platform;
   env: Environment;
-  exists(file: string): boolean;
+  exists: (file: string) => boolean;
 }
 
 const QUOTED = /"[^"]*"|'[^']*'/g;
