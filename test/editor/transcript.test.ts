@@ -353,9 +353,9 @@ test('a long chat renders only the visible part, keeps its scroll position while
     .toBe(1);
   await chat.box.focus();
   await chat.press('ControlOrMeta+f');
-  await chat.frame.getByRole('textbox', { name: 'Find in chat' }).fill('OUTPUT-7.');
+  await chat.frame.getByRole('textbox', { name: 'Find in chat' }).fill('OUTPUT-77.');
   await chat.frame.getByText('1 of 1').waitFor();
-  await chat.log.getByText('output-7.').waitFor();
+  await chat.log.getByText('output-77.').waitFor();
   await chat.press('Escape');
   await expect
     .poll(async () => (await scroll(1200), chat.log.getByText('Step 290').count()), { interval: 100 })

@@ -43,8 +43,9 @@ export class ChatView {
 
   show(chat: Chat | undefined): void {
     if (chat === this.chat) return;
+    const hasViewState = this.showsChat;
     this.chat = chat;
-    this.restartFeed();
+    this.restartFeed({ hasViewState });
   }
 
   setVisible(isVisible: boolean): void {
@@ -83,7 +84,7 @@ export class ChatView {
     return bytes.length;
   }
 
-  private restartFeed(): void {
+  private restartFeed({ hasViewState = false } = {}): void {
     const { chat } = this;
     this.feed.stop();
     this.stopWatching?.();
@@ -94,7 +95,7 @@ export class ChatView {
     if (chat.state.fields.connection.phase === 'offline') void chat.start();
     if (!this.page.isReady) return;
     // These come first, so that a message that was sent while the page loaded has the editor's context.
-    for (const message of this.viewState.values()) this.post(message);
+    if (!hasViewState) for (const message of this.viewState.values()) this.post(message);
     this.feed.start(chat);
     if (this.pendingFocus) this.focus(this.pendingFocus);
   }
