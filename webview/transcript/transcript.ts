@@ -8,6 +8,7 @@ import { groupBy } from '../../src/core/values';
 import { memoryOf } from '../chat-memory';
 import { iconButton, spinner } from '../controls';
 import { PageElement } from '../element';
+import { FastScroll } from './fast-scroll';
 import { Folds, type Part, type Place } from './folds';
 import { copiedText, sectionTexts, type SectionText } from './row-text';
 import { RowRenderer } from './rows';
@@ -45,6 +46,7 @@ export class Transcript extends PageElement {
   private lastScrollRange = 0;
   /** A visible element and its offset, which an update must not move. */
   private anchor?: { element: Element; top: number };
+  private readonly fastScroll = new FastScroll(() => this.requestUpdate());
   private readonly resizeObserver = new ResizeObserver(() => this.isFollowing && this.scrollToEnd());
   private readonly onResize = (): void => this.requestUpdate();
   private readonly onCopy = (event: ClipboardEvent): void => this.copy(event);
@@ -86,6 +88,7 @@ export class Transcript extends PageElement {
       ? undefined
       : { start: this.start, top: this.lastScrollTop };
     this.resizeObserver.disconnect();
+    this.fastScroll.stop();
     window.removeEventListener('resize', this.onResize);
     document.removeEventListener('copy', this.onCopy);
   }
@@ -155,9 +158,12 @@ export class Transcript extends PageElement {
   protected override updated(): void {
     const { anchor, scroller } = this;
     this.anchor = undefined;
-    if (this.isFollowing) return this.scrollToEnd();
-    // New code blocks render a moment later, and change the height above the anchor.
+    // New code blocks render a moment later. They change the height, and measuring before that would lay out twice.
     queueMicrotask(() => {
+      if (this.isFollowing) {
+        this.scrollToEnd();
+        return this.fastScroll.measure(this.layout, this.shown, scroller);
+      }
       const shift = anchor?.element.isConnected ? anchor.element.getBoundingClientRect().top - anchor.top : 0;
       if (Math.abs(shift) >= 1) scroller.scrollTop += shift;
       this.lastScrollTop = scroller.scrollTop;
@@ -196,9 +202,11 @@ export class Transcript extends PageElement {
     return this.scroller.scrollHeight - this.scroller.clientHeight;
   }
 
-  /** After a burst, only what fills the screen is rendered. A steady stream keeps a little more. */
+  /** After a burst, only what is sure to fill the screen is rendered. A steady stream keeps a little more. */
   private startAtEnd(): Position {
     const { layout, start } = this;
+    const fastStart = this.fastScroll.start(layout, start, this.shown.at(-1));
+    if (fastStart) return fastStart;
     const latestStart = stepBack(layout, { row: layout.rowCount, part: 0 }, rowsPerScreen());
     const earliestStart = stepBack(
       layout,
