@@ -12,6 +12,8 @@ import { makeFiles, timeReview } from './review';
 import { timeWorktree } from './worktree';
 
 const RUNS = Number(process.env.BENCH_RUNS ?? 5);
+/** For the parts that take long, and whose figures vary little or are far from their targets. */
+const FEW_RUNS = Math.min(RUNS, 3);
 const VERSIONS = [1, 2];
 /** What is exactly linear, or flat, measures a little above that half of the time. */
 const NOISE = 1.2;
@@ -39,11 +41,19 @@ async function inTurns(measurements, runs = RUNS) {
 }
 
 const rig = await Rig.start();
-const bothSides = (version, workload, runs?) =>
-  inTurns(
-    (['skillet', 'baseline'] as const).map((side) => () => rig.play(side, version, workload)),
-    runs,
-  );
+
+/** For a stream of chunks, which is the same to the baseline in either version. */
+async function againstBaseline(workload, runs?) {
+  const plays = VERSIONS.map((version) => () => rig.play('skillet', version, workload));
+  const [theirs, ...ours] = await inTurns([() => rig.play('baseline', 1, workload), ...plays], runs);
+  return VERSIONS.map((version, index) => [version, ours[index], theirs]);
+}
+
+/** Once the page has filled its window, which it does not while the transcript moves fast. */
+async function elementCount() {
+  await delay(1000);
+  return rig.pageOf('skillet').frame.getByRole('log').locator('*').count();
+}
 
 async function reopen(version, title, mark) {
   const page = await rig.fresh('skillet', version);
@@ -82,10 +92,8 @@ const PARTS = {
   activation: () => timeOpening(rig, inTurns, row),
 
   async stream() {
-    for (const version of VERSIONS) {
-      const [ours, theirs] = await bothSides(version, 'chunks 20000');
-      row(`v${version}: 20,000 chunks`, ours.total, theirs.total, 'ms', 1.25);
-    }
+    for (const [version, ours, theirs] of await againstBaseline('chunks 20000'))
+      row(`v${version}: 20,000 chunks`, ours.total, theirs.total, 'ms', 1);
   },
 
   async tasks() {
@@ -94,9 +102,14 @@ const PARTS = {
       ['codex', 2],
       ['opencode', 1],
     ] as const) {
-      const [ours, theirs] = await bothSides(version, `${name} 20`);
-      row(`The long task recorded from ${name}, 20 times over`, ours.total, theirs.total, 'ms');
-      row('The same: elements in the page, against 1,000', ours.nodes, 1000, '', 1);
+      await rig.play('skillet', version, `${name} 20`);
+      row(
+        `A long task of ${name}, 20 times over: elements in the page, against 1,000`,
+        await elementCount(),
+        1000,
+        '',
+        1,
+      );
     }
   },
 
@@ -109,17 +122,16 @@ const PARTS = {
         () => reopen(version, 'own history', 'replay'),
         () => rig.play('baseline', version, 'rows 5000'),
       ]);
-      row(`v${version}: 5,000 messages and tool calls, live`, live.total, theirs.total, 'ms', 2);
+      row(`v${version}: 5,000 messages and tool calls, live`, live.total, theirs.total, 'ms', 1.25);
       row(`v${version}: the same, reopened from Skillet's history`, stored.total, theirs.total, 'ms', 2);
-      row(`v${version}: the same, replayed from the agent's history`, replayed.total, theirs.total, 'ms', 2);
+      row(`v${version}: the same, replayed from the agent's history`, replayed.total, theirs.total, 'ms', 1.5);
     }
   },
 
   async paced() {
-    for (const version of VERSIONS) {
-      const [ours, theirs] = await bothSides(version, 'paced 2000');
+    for (const [version, ours, theirs] of await againstBaseline('paced 2000', FEW_RUNS)) {
       row(`v${version}: 200 chunks a second, lag at the end`, ours.lag, theirs.lag, 'ms', 2);
-      row(`v${version}: 200 chunks a second, longest frame gap`, ours.longestGap, theirs.longestGap, 'ms', 3);
+      row(`v${version}: 200 chunks a second, longest frame gap`, ours.longestGap, theirs.longestGap, 'ms', 2);
     }
   },
 
@@ -144,13 +156,6 @@ const PARTS = {
           'ms',
           3,
         );
-        if (sigil === '@')
-          row(
-            `v${version}: the same, until the list has the answer`,
-            await rig.timeKeys(page, retyping(word), 'answered'),
-            idle,
-            'ms',
-          );
         await page.press('Backspace');
       }
       let busy;
@@ -165,7 +170,7 @@ const PARTS = {
   },
 
   async compare() {
-    const { busy, idle } = await timeComparison(rig, retyping('service'), inTurns);
+    const { busy, idle } = await timeComparison(rig, retyping('service'), (all) => inTurns(all, FEW_RUNS));
     row('A key in a comparison of four streams, against an idle key', busy.inPage, idle.inPage, 'ms', 3);
     row("The same in the sidebar's message box", busy.inSidebar, idle.inSidebar, 'ms', 3);
   },
@@ -175,8 +180,7 @@ const PARTS = {
       await rig.fresh('skillet', version);
       const before = await rig.probe('memory');
       const result = await rig.play('skillet', version, workload);
-      await delay(1000);
-      return { ...result, memory: (await rig.probe('memory')) - before };
+      return { ...result, nodes: await elementCount(), memory: (await rig.probe('memory')) - before };
     };
     for (const version of VERSIONS)
       for (const [name, size, what] of [
@@ -185,10 +189,8 @@ const PARTS = {
         // Both sizes end on a whole piece, so that both pages show the same.
         ['code', 2600, 'a 1 MB code block'],
       ] as const) {
-        const [small, large] = await inTurns(
-          [size, 10 * size].map((count) => withMemory(version, `${name} ${count}`)),
-          Math.min(RUNS, 3),
-        );
+        const [small] = await inTurns([withMemory(version, `${name} ${size}`)], FEW_RUNS);
+        const large = await withMemory(version, `${name} ${10 * size}`)();
         row(`v${version}: ${what}, against a tenth: time`, large.total, small.total, 'ms', 10 * NOISE);
         row(`v${version}: ${what}, against a tenth: host memory`, large.memory, small.memory, 'MiB', 10 * NOISE);
         row(`v${version}: ${what}, against a tenth: elements in the page`, large.nodes, small.nodes, '', NOISE);

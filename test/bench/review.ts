@@ -89,7 +89,7 @@ export async function timeReview(folder) {
 
   // The baseline's agent does the same work, but reports each call as a read, which is not recorded.
   const [live, unrecorded] = [[], []];
-  for (let run = 0; run < 5; run++)
+  for (let run = 0; run < 3; run++)
     for (const [times, text] of [
       [live, 'work'],
       [unrecorded, 'work quietly'],

@@ -23,20 +23,16 @@ const WATCH = `(mark) => new Promise((resolve) => {
     const found = new RegExp('END ' + mark + '\\\\d* (\\\\d+) (\\\\d+) ---').exec(tail);
     if (!found) return requestAnimationFrame(frame);
     const { port1, port2 } = new MessageChannel();
-    port1.onmessage = () => resolve({
-      shownAt: Date.now(), total: Date.now() - found[1], lag: Date.now() - found[2], longestGap,
-      nodes: log.querySelectorAll('*').length, characters: log.textContent.length,
-    });
+    port1.onmessage = () => resolve({ shownAt: Date.now(), total: Date.now() - found[1], lag: Date.now() - found[2], longestGap });
     port2.postMessage(0);
   };
   requestAnimationFrame(frame);
 })`;
 
-/** Runs in a page. Times each key from its event until a frame has been painted, with the picker's answer if asked. */
-const TIME_KEYS = `(untilAnswered) => {
+/** Runs in a page. Times each key from its event until a frame has been painted. */
+const TIME_KEYS = `() => {
   window.keyTimes = [];
   const frame = (start) => {
-    if (untilAnswered && document.querySelector('[role=listbox][aria-busy=true]')) return requestAnimationFrame(() => frame(start));
     const { port1, port2 } = new MessageChannel();
     port1.onmessage = () => window.keyTimes.push(performance.now() - start);
     port2.postMessage(0);
@@ -154,8 +150,8 @@ export class Rig {
   }
 
   /** The median time of these keys. The pauses are uneven, so that keys do not fall in step with frames. */
-  async timeKeys(page: ChatPage, keys: string[], until?: 'answered') {
-    await inPage(page, `(${TIME_KEYS})(${Boolean(until)})`);
+  async timeKeys(page: ChatPage, keys: string[]) {
+    await inPage(page, `(${TIME_KEYS})()`);
     for (const [index, key] of keys.entries()) {
       await page.press(key);
       await delay(90 + ((index * 7) % 23));
