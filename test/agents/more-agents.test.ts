@@ -6,7 +6,7 @@ import { PINNED_AGENTS } from '../../scripts/lib/real-agents';
 import { summarizeTool } from '../../src/core/chat/tool-summary';
 import { fileAttachment } from '../../src/host/chat/attachments';
 import { draft, shown, text } from '../support/drafts';
-import { write } from '../support/files';
+import { PNG, write } from '../support/files';
 import { ask, idle, lines, nextRequest } from '../support/host';
 import { MORE_AGENTS } from '../support/real-agents';
 import { allowEverything, realChat } from '../support/real-chat';
@@ -57,6 +57,7 @@ describe.each(MORE_AGENTS)('%s', (agent) => {
     const { host, model, chat } = await realChat(agent, undefined, (made) => {
       write(made.workspace, 'notes.txt', 'It names /gamma here.\n    INDENTED\n');
       write(made.workspace, 'edited.txt', 'one\ntwo\n');
+      write(made.workspace, 'dot.png', Buffer.from(PNG, 'base64'));
       made.settings.editorTools = true;
       made.queries.problems = () => [{ path: join(made.workspace, 'a.ts'), line: 1, text: 'FROM_THE_EDITOR' }];
     });
@@ -76,9 +77,13 @@ describe.each(MORE_AGENTS)('%s', (agent) => {
     expect(model.sawAmong(BODIES)).toEqual(['BODY_ALPHA']);
     await ask(chat, draft`Now use [beta] on ${fileAttachment(notes)} please`);
     expect(model.sawAmong([...BODIES, '    INDENTED'])).toEqual(['BODY_ALPHA', 'BODY_BETA', '    INDENTED']);
+    const { outcome } = await ask(chat, draft`[alpha] on ${fileAttachment(join(host.workspace, 'dot.png'))}`);
+    // Cline advertises images but drops them, so the message is refused.
+    expect([outcome, model.timesSeen('data:image/')]).toEqual(agent === 'cline' ? ['rejected', 0] : ['completed', 1]);
 
     const edit = await answered({ edit: edited, from: 'two', to: 'three' }, 'allow_once');
     expect(edit.tool.content.find(({ type }) => type === 'diff').patch).toMatch(/-two\n[^]*\+three/);
+    expect(edit.title).not.toMatch(/[`{]/);
     await chat.review.settled;
     expect([readFileSync(edited, 'utf8'), chat.state.fields.review.files]).toMatchObject([
       'one\nthree\n',

@@ -204,6 +204,7 @@ const MORE_RECIPES = {
           model,
           // With less, its model is told only the names of some skills.
           maxContextLimit: 1_000_000,
+          noImageSupport: false,
           provider: 'generic-chat-completion-api',
           baseUrl: `${url}/v1`,
           apiKey: KEY,

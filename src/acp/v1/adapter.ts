@@ -48,7 +48,7 @@ function toAgentInfo({
     version: agentInfo?.version,
     promptCapabilities: {
       skill: 'none',
-      image: Boolean(prompt?.image),
+      image: Boolean(prompt?.image) && !profile.skills.syntax.takesOnlyText,
       audio: Boolean(prompt?.audio),
       embeddedContext: Boolean(prompt?.embeddedContext),
     },

@@ -1,5 +1,5 @@
 // How Cline reports its tool calls: as raw arguments and results, with no diffs, locations or text.
-import { getArray, getPath, getString, getStrings } from '../values';
+import { getArray, getPath, getString, getStrings, pluralize } from '../values';
 import { DEFAULT_PROFILE, namedSkill } from './default';
 import type { AgentProfile, TextChange, ToolCallFacts, ToolMeaning } from './profile';
 
@@ -29,6 +29,15 @@ function changesIn(rawInput: unknown): TextChange[] {
   return path ? [{ path, before, after, operation }] : [];
 }
 
+function editOf(changes: TextChange[]): ToolMeaning {
+  const count = new Set(changes.map(({ path }) => path)).size;
+  return {
+    toolKind: 'edit',
+    edit: { changes },
+    requestTitle: count > 0 ? `Edit ${pluralize(count, 'file')}` : undefined,
+  };
+}
+
 /** Most tools take a list of jobs, and give `{ query, result, error, success }` for each. */
 function resultsOf(rawOutput: unknown): Pick<ToolMeaning, 'output' | 'hasFailed' | 'exitCode'> {
   const results = [rawOutput].flat();
@@ -48,25 +57,27 @@ function meaningOf({ title, status, rawInput, rawOutput }: ToolCallFacts): ToolM
     case 'run_commands':
       return {
         ...results,
+        requestTitle: 'Run this command?',
         description: getStrings(rawInput, 'commands').join('; ') || undefined,
         exitCode: results.exitCode ?? (status === 'completed' && !results.hasFailed ? 0 : undefined),
       };
     case 'read_files': {
       const paths = (getArray(rawInput, 'files') ?? []).flatMap((file) => getString(file, 'path') ?? []);
-      return { ...results, paths, description: paths.length > 1 ? `Read ${paths.length} files` : undefined };
+      if (paths.length === 0) return results;
+      const description = `Read ${pluralize(paths.length, 'file')}`;
+      return { ...results, paths, description, requestTitle: `Read ${paths.join(', ')}` };
     }
-    case 'search_codebase':
-      return { ...results, description: `Search for ${getStrings(rawInput, 'queries').join(', ')}` };
+    case 'search_codebase': {
+      const description = `Search for ${getStrings(rawInput, 'queries').join(', ')}`;
+      return { ...results, description, requestTitle: description };
+    }
     case 'editor':
-      return { ...results, edit: { changes: changesIn(rawInput) } };
-    case 'apply_patch': {
-      const changes = changesInPatch(getString(rawInput, 'input') ?? getString(rawInput) ?? '');
-      return { ...results, toolKind: 'edit', edit: { changes } };
-    }
+      return { ...results, ...editOf(changesIn(rawInput)) };
+    case 'apply_patch':
+      return { ...results, ...editOf(changesInPatch(getString(rawInput, 'input') ?? getString(rawInput) ?? '')) };
     case 'spawn_agent':
-      return {
-        subagent: { prompt: getString(rawInput, 'task'), result: getString(rawOutput, 'text') ?? results.output },
-      };
+      // Its steps and its answer arrive as the main agent's own.
+      return { description: `Subagent: ${getString(rawInput, 'task') ?? ''}`, requestTitle: 'Start a subagent' };
     default:
       return {};
   }

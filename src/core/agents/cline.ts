@@ -38,7 +38,7 @@ export const cline: AgentProfile = {
       duplicates: 'first',
     },
     refresh: 'new chat',
-    syntax: { ...SLASH_COMMANDS, dropsLinks: true },
+    syntax: { ...SLASH_COMMANDS, takesOnlyText: true },
   },
   tools: CLINE_TOOLS,
 };

@@ -39,8 +39,13 @@ async function discover(context: DiscoveryContext): Promise<Discovery> {
 
 function meaningOf({ toolCallId, title, toolKind, rawInput }: ToolCallFacts): ToolMeaning {
   const input = (key: string): string | undefined => getString(rawInput, key);
-  // Its own title for a command is Markdown.
-  if (toolKind === 'execute') return { description: input('summary') ?? input('command') };
+  if (toolKind === 'execute' && input('command')) {
+    const risk = input('riskLevel');
+    const requestTitle = risk ? `Run this command? (${risk} risk)` : 'Run this command?';
+    return { description: input('summary') ?? input('command'), requestTitle };
+  }
+  if (toolKind === 'edit') return { requestTitle: title.replaceAll('`', '') };
+  if (title === 'Task') return { description: `Subagent: ${input('description') ?? ''}` };
   if (title.startsWith('Glob')) return { toolKind: 'search' };
   const markdown = title === 'Approve Spec' ? input('plan') : undefined;
   return markdown ? { plan: { id: toolCallId, markdown } } : {};
@@ -76,6 +81,7 @@ export const droid: AgentProfile = {
     },
     readsFields: INVOCATION_FIELDS,
     refresh: 'new chat',
+    cachesText: 'session',
     syntax: { ...SLASH_COMMANDS, media: 'after', runsCommandsAnywhere: true, flattensArguments: true },
   },
   tools: {

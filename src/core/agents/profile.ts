@@ -53,8 +53,8 @@ export interface SkillSyntax {
   expandsMentions?: boolean;
   /** The agent also runs a command that stands as a word later in the text, in any case, even in an attached file. */
   runsCommandsAnywhere?: boolean;
-  /** The agent drops a resource link, so it is sent as a section. */
-  dropsLinks?: boolean;
+  /** The agent drops every block but text, whatever it advertises. A link is sent as a section, and an image refused. */
+  takesOnlyText?: boolean;
   /** The agent collapses whitespace in a command's arguments, which breaks code and lists. */
   flattensArguments?: boolean;
   /** The agent pastes an embedded resource into the user's text without delimiters, so it is sent as a section. */
@@ -141,6 +141,8 @@ export interface TextChange {
 /** What an agent's own shape of a tool call means. With `todos`, `plan` or `subagent`, that shows in its place. */
 export interface ToolMeaning {
   description?: string;
+  /** The heading of its permission request, where the agent's own title is raw JSON or Markdown. */
+  requestTitle?: string;
   /** Where the agent's own kind would mislead. */
   toolKind?: string;
   exitCode?: number;

@@ -61,16 +61,17 @@ export function toPermissionRequest(
     const toolId = chat.rowId('tool', subject.toolCall.toolCallId, parent);
     tool = withProposedDiff(mergeToolCall(toolId, chat.rowOfKind('tool', toolId), subject.toolCall), tools);
   }
+  const meaning = tool && tools.meaningOf(factsOf(tool));
   const folder = subject?.type === 'command' ? subject.cwd : getString(tool?.rawInput, 'cwd');
   return {
     folder: folder === toAgentPath(chat.fields.cwd, chat.fields.filesystem) ? undefined : folder,
     kind: 'permission',
     id,
-    title: request.title || tool?.title || 'The agent asks for permission',
+    title: request.title || meaning?.requestTitle || tool?.title || 'The agent asks for permission',
     description: request.description ?? undefined,
     command: subject?.type === 'command' ? subject.command : tool && commandOf(tool, chat),
     tool,
-    plan: tool && tools.meaningOf(factsOf(tool)).plan?.markdown,
+    plan: meaning?.plan?.markdown,
     options: request.options
       .map(({ optionId, name, kind }) => ({ optionId, name, kind }))
       .sort((a, b) => rank(a.kind) - rank(b.kind)),

@@ -101,7 +101,7 @@ export function deliver(
       const isSupported = piece.block.type !== 'resource' || catalog.promptCapabilities.embeddedContext;
       const block = isSupported ? piece.block : piece.link;
       const isPasted = syntax.pastesResources && block?.type === 'resource' && !needsOwnBlock(piece);
-      const isDropped = syntax.dropsLinks && block?.type === 'resource_link';
+      const isDropped = syntax.takesOnlyText && block?.type === 'resource_link';
       if (block && !oneTextBlock && !isPasted && !isDropped) return mapText(block, escapeTriggers);
       if (needsOwnBlock(piece)) media.push(piece.block);
       else sections.push(attachmentSection(piece));
