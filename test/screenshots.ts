@@ -142,7 +142,8 @@ const PARTS = {
       recursive: true,
     });
     execSync(`git archive 1ef79b9 src docs | tar -x -C "${task}"`, { cwd: ROOT });
-    await page.setViewportSize({ width: 1040, height: 980 });
+    editor.changeSettings({ 'editor.wordWrap': 'off' });
+    await page.setViewportSize({ width: 1040, height: 1010 });
     await editor.open(`folder=${task}`);
     await editor.setSidebarWidth(500);
     await editor.freshChat('Claude');

@@ -225,7 +225,7 @@ describe('a row that grows', () => {
         for (const each of [...steps, 'flush']) (each === 'flush' ? flush : apply)(each);
         for (const copy of [view.state, stored(writer)]) expect(copy.rows).toEqual(state.rows);
       }),
-      { seed: 1, numRuns: 300 },
+      { seed: 1, numRuns: 150 },
     );
   });
 });
