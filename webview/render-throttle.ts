@@ -1,5 +1,5 @@
-/** A stream is rendered in every second frame at most, which leaves the other for painting and typing. */
-const RENDER_INTERVAL_MS = 25;
+/** A stream is rendered in every third frame at most, which leaves the others for painting and typing. */
+const RENDER_INTERVAL_MS = 42;
 /** Nobody can read batches this large, so they are debounced if they follow each other closely. */
 const BURST = { bytes: 4000, debounceMs: 50, maxWaitMs: 250 };
 
