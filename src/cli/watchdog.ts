@@ -8,7 +8,8 @@ const GRACE_MS = 1000;
 
 async function endTree(root: number): Promise<void> {
   await delay(GRACE_MS);
-  for (const pid of descendantsIn(await listProcesses(), root, process.ppid)) sendSignal(pid, 'SIGKILL', console.error);
+  for (const { pid } of descendantsIn(await listProcesses(), root, process.ppid))
+    sendSignal(pid, 'SIGKILL', console.error);
 }
 
 const root = Number(process.env[WATCHED_PROCESS_VARIABLE]);

@@ -3,9 +3,10 @@ import * as vscode from 'vscode';
 import { useGitPathSetting } from '../acp/process/find-git';
 import { registerCodeActions } from './chat/code-actions';
 import { onFirstTestFile } from './evals/test-files';
+import { readGitPath } from './ports/git-path';
 
 export function startBackground(startTesting: () => void): vscode.Disposable {
   // This bundle has its own copy of the code that finds git.
-  useGitPathSetting(() => vscode.workspace.getConfiguration('git').get('path'));
+  useGitPathSetting(readGitPath);
   return vscode.Disposable.from(registerCodeActions(), onFirstTestFile(startTesting));
 }

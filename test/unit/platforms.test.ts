@@ -1,10 +1,10 @@
 import { join } from 'node:path';
 import { describe, expect, test } from 'vitest';
-import { withoutEditorVariables, withUniqueNames } from '../../src/acp/process/environment';
+import { withoutEditorVariables, withProxy, withUniqueNames } from '../../src/acp/process/environment';
 import { candidateFiles, loginOptions } from '../../src/acp/process/find-command';
 import { gitCandidates } from '../../src/acp/process/find-git';
 import { dialectOf, inAgentShell, inSystemShell } from '../../src/acp/process/shell';
-import { descendantsIn, parseProcessTable } from '../../src/acp/process/windows-processes';
+import { descendantsIn, parseProcessTable, survivorsIn } from '../../src/acp/process/windows-processes';
 import { ancestorsOf, fileUri, joinPath, segmentsBelow, shortPath } from '../../src/core/paths';
 import { profileMcpFile } from '../../src/host/mcp/profile-file';
 import { isSameSpelling } from '../../src/host/review/disk';
@@ -23,6 +23,17 @@ describe('the environment', () => {
     expect(withoutEditorVariables({ VSCODE_NODE_OPTIONS: '--use-system-ca' })).toEqual({
       NODE_OPTIONS: '--use-system-ca',
     });
+  });
+
+  test('http.proxy replaces the proxy of the environment, unless http.proxySupport is off', () => {
+    const [env, proxy] = [{ https_proxy: 'old', NO_PROXY: 'kept' }, 'http://proxy.test'];
+    expect(withProxy(env, { proxy, noProxy: [] })).toMatchObject({
+      https_proxy: proxy,
+      HTTP_PROXY: proxy,
+      NO_PROXY: 'kept',
+    });
+    expect(withProxy(env, { proxy, noProxy: ['a', 'b'] })).toMatchObject({ NO_PROXY: 'a,b', no_proxy: 'a,b' });
+    expect([withProxy(env, { proxy, proxySupport: 'off' }), withProxy(env, { proxy: '' })]).toEqual([env, env]);
   });
 
   test('on Windows the last spelling of a name wins', () => {
@@ -72,6 +83,13 @@ describe("the shell of an agent's line", () => {
     [String.raw`grep -E 'a\.b' "C:\src\a.txt" | sed 's/ Get-Item /x/'`, 'bash'],
     ['curl -H Content-Type:text/plain localhost', 'bash'],
     ["cat > a.ps1 <<'END'\nGet-Item $env:TEMP\nEND", 'bash'],
+    [String.raw`source .venv/Scripts/activate && grep -r main\.ts .`, 'bash'],
+    [String.raw`cd src && [[ $name =~ a\.b ]]`, 'bash'],
+    ['grep main\\.ts list\nnpm test', 'bash'],
+    ['dir=src; ls $dir', 'bash'],
+    ['curl "localhost/caf%C3%A9" | head', 'bash'],
+    ['echo %CD%\n', 'cmd'],
+    ['dir', 'cmd'],
     ['Get-ChildItem -Recurse | Select-Object Name', 'powershell'],
     ['$env:CI = "1"; npm test', 'powershell'],
     ['$files = ls; $files.Count', 'powershell'],
@@ -115,13 +133,27 @@ describe('a process tree on Windows', () => {
       ['30 20', '1 25', '1 30', '30 40', '60 50', '40 60', '20 70'].map((row) => `      ${row}\r\n`).join(''),
   );
 
+  const ids = (entries) => entries.map(({ pid }) => pid);
+
   test('leaves out a process whose parent only had the same id', () => {
-    expect(descendantsIn(table, 30)).toEqual([40, 60]);
+    expect(ids(descendantsIn(table, 30))).toEqual([40, 60]);
   });
 
   test('is found after its root has ended only with a process that started just before it', () => {
     const rest = table.filter(({ pid }) => pid !== 30);
-    expect([descendantsIn(rest, 30, 25), descendantsIn(rest, 30)]).toEqual([[40, 60], []]);
+    expect([descendantsIn(rest, 30, 25), descendantsIn(rest, 30)].map(ids)).toEqual([[40, 60], []]);
+  });
+
+  test("leaves out the children of a program that has since been given the root's id", () => {
+    const later = parseProcessTable(['1 25', '30 40', '2 30', '30 80', '40 90'].join('\n'));
+    expect([descendantsIn(later, 30, 25), descendantsIn(table, 30, 25)].map(ids)).toEqual([
+      [40, 90],
+      [40, 60],
+    ]);
+  });
+
+  test("leaves out a program that was given a child's id while the root was stopping", () => {
+    expect(ids(survivorsIn(parseProcessTable('2 40\n40 60'), descendantsIn(table, 30)))).toEqual([60]);
   });
 });
 
@@ -164,6 +196,18 @@ describe('a remote window', () => {
     expect([settings.defaultAgent, ...settings.agents.keys()]).toEqual(['byName', 'byName', 'here', 'pan', 'local']);
     expect(settings.agents.get('local')).toEqual({ problem: expect.stringContaining('is not on the remote machine') });
     expect(settings.agents.get('here')).toMatchObject({ command: process.execPath });
+  });
+
+  test("does not start a script that is not there, and leaves a container's paths alone", () => {
+    const { agents, defaultAgent } = settingsFor({
+      agents: {
+        local: { name: 'Mine', command: 'node', args: ['--no-warnings', 'Q:\\agent\\main.js'] },
+        docker: { command: 'docker', args: ['run', 'image', 'node', '/missing/main.js'] },
+        here: { command: 'node', args: [import.meta.filename, '/missing/log.js'] },
+      },
+    });
+    expect([defaultAgent, ...agents.keys()]).toEqual(['docker', 'docker', 'here', 'pan', 'local']);
+    expect(agents.get('local')).toEqual({ title: 'Mine', problem: expect.stringContaining('main.js is not on the') });
   });
 
   test('uses the agent that is installed there under the same name', () => {

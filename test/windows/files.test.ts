@@ -1,7 +1,7 @@
 import { existsSync, lstatSync, readdirSync, readFileSync, renameSync } from 'node:fs';
 import { join } from 'node:path';
 import { describe, expect, test } from 'vitest';
-import { writeAtomically } from '../../src/host/fs/write-atomically';
+import { renameWithRetry, writeAtomically } from '../../src/host/fs/write-atomically';
 import { linkSkill } from '../../src/host/skills/link-skill';
 import { agentEdit, read, turn } from '../support/edits';
 import { tempFolder, write, writeSkill } from '../support/files';
@@ -64,6 +64,17 @@ describe('locked files', () => {
     await expect(writeAtomically(join(folder, 'a.json'), 'new')).rejects.toThrow(/EPERM|EBUSY/);
     await unlock();
     expect([read(join(folder, 'a.json')), readdirSync(folder)]).toEqual(['old', ['a.json']]);
+  });
+
+  test('a move goes on waiting after a write has given up', async () => {
+    const folder = tempFolder();
+    const path = write(folder, 'download', 'old');
+    const unlock = await lock(path);
+    const moved = renameWithRetry(path, join(folder, 'installed'));
+    for (const text of ['one', 'two']) await expect(writeAtomically(path, text)).rejects.toThrow(/EPERM|EBUSY/);
+    await unlock();
+    await moved;
+    expect(readdirSync(folder)).toEqual(['installed']);
   });
 
   test('undo names a locked file, undoes the others, and undoes that one later', async () => {

@@ -1,7 +1,8 @@
 import { spawn } from 'node:child_process';
 import { existsSync, readFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
-import { describe, expect, test } from 'vitest';
+import { describe, expect, onTestFinished, test } from 'vitest';
+import { variableOf } from '../../src/acp/process/environment';
 import { ProcessTree } from '../../src/acp/process/process-tree';
 import { runCheck } from '../../src/host/compare/run-check';
 import { isAlive, tempFolder, write } from '../support/files';
@@ -75,6 +76,15 @@ describe('stopping', () => {
     await expect.poll(() => isAlive(child)).toBe(false);
   });
 
+  test('a program starts although the cmd.exe of its watchdog cannot', async () => {
+    const [root, env, logged] = [tempFolder(), { ...process.env }, []];
+    write(root, 'System32/cmd.exe', 'Not a program');
+    process.env.SystemRoot = root;
+    onTestFinished(() => void (process.env.SystemRoot = variableOf(env, 'SystemRoot')));
+    const tree = new ProcessTree(process.execPath, ['-e', ''], { cwd: root, env }, (line) => logged.push(line));
+    expect([await tree.exited, logged]).toEqual([{ code: 0 }, [expect.stringContaining('watchdog')]]);
+  });
+
   test('ends a .cmd agent that ignores its input, with its child, and no other agent', async () => {
     const [{ host, agent }, other] = [await batchChat(), await batchChat()];
     const pids = await harden(agent);
@@ -116,6 +126,10 @@ describe('terminals', () => {
     expect(await run({ command: 'echo "a"&& echo %WORD%&& exit 3', env })).toEqual([3, '"a"\r\nb\r\n']);
   });
 
+  test('a line that fails with exit code 1 is not taken for a missing program', async () => {
+    expect(await run({ command: 'echo %OS%&& exit 1' })).toEqual([1, 'Windows_NT\r\n']);
+  });
+
   test('a line given to cmd.exe as an argument keeps its quotes', async () => {
     expect(await run({ command: 'cmd.exe', args: ['/d', '/s', '/c', 'echo "a b"'] })).toEqual([0, '"a b"\r\n']);
   });
@@ -139,6 +153,6 @@ describe('terminals', () => {
 
   test('a check command runs in cmd.exe', async () => {
     const options = { cwd: tempFolder(), signal: new AbortController().signal, log: () => {} };
-    expect(await runCheck('echo %CI%&& exit 2', options)).toMatchObject({ exitCode: 2, output: 'true\r\n' });
+    expect(await runCheck('echo %CI%&& exit 1', options)).toMatchObject({ exitCode: 1, output: 'true\r\n' });
   });
 });

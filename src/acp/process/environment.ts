@@ -26,3 +26,18 @@ export function variableOf(env: Environment, name: string): string | undefined {
 export function withUniqueNames(env: Environment): Environment {
   return Object.fromEntries(new Map(Object.entries(env).map((entry) => [entry[0].toUpperCase(), entry])).values());
 }
+
+/** VS Code's `http.*` settings. */
+export interface ProxySettings {
+  proxy?: string;
+  proxySupport?: string;
+  noProxy?: string[];
+}
+
+/** The setting outranks the environment, where a name may be in either case. */
+export function withProxy(env: Environment, { proxy, proxySupport, noProxy }: ProxySettings): Environment {
+  if (!proxy || proxySupport === 'off') return env;
+  const exceptions = noProxy?.join(',');
+  const proxies = { HTTP_PROXY: proxy, http_proxy: proxy, HTTPS_PROXY: proxy, https_proxy: proxy };
+  return { ...env, ...proxies, ...(exceptions && { NO_PROXY: exceptions, no_proxy: exceptions }) };
+}

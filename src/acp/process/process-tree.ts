@@ -1,14 +1,14 @@
-import { execFile, type ChildProcessWithoutNullStreams } from 'node:child_process';
+import { execFile, spawn, type ChildProcessWithoutNullStreams } from 'node:child_process';
 import { readdir, readFile } from 'node:fs/promises';
 import { setTimeout as delay } from 'node:timers/promises';
 import { promisify } from 'node:util';
-import spawn from 'cross-spawn';
+import crossSpawn from 'cross-spawn';
 import { logError, type Log } from '../../core/log';
 import { groupBy } from '../../core/values';
 import { withUniqueNames, type Environment } from './environment';
-import { sendSignal } from './send-signal';
+import { isAlive, sendSignal } from './send-signal';
 import { Watchdog } from './watchdog';
-import { descendantsIn, killTree, listProcesses } from './windows-processes';
+import { descendantsIn, killTree, listProcesses, survivorsIn, type ListedProcess } from './windows-processes';
 
 /** In total, well under the five seconds that the editor gives an extension to shut down. */
 const EXIT_TIMEOUT_MS = { endOfInput: 500, terminate: 1000 };
@@ -35,9 +35,7 @@ async function processTable(): Promise<number[][]> {
 }
 
 async function descendantsOf(root: number, log: Log): Promise<number[]> {
-  const onError = logError(log, 'Listing child processes');
-  if (isWindows) return descendantsIn((await listProcesses().catch(onError)) ?? [], root);
-  const table = await processTable().catch(onError);
+  const table = await processTable().catch(logError(log, 'Listing child processes'));
   const children = groupBy(table ?? [], ([, parent]) => String(parent));
   const found = [root];
   for (const pid of found) found.push(...(children.get(String(pid)) ?? []).flatMap(([child]) => child ?? []));
@@ -82,7 +80,9 @@ export class ProcessTree {
   ) {
     this.watchdog = new Watchdog(log);
     try {
-      this.child = spawn(file, args, {
+      // On Windows, cross-spawn would report a shell's exit code 1 as a missing program.
+      const start = options.shell ? spawn : crossSpawn;
+      this.child = start(file, args, {
         ...options,
         env: isWindows ? withUniqueNames(options.env) : options.env,
         detached: !isWindows,
@@ -136,19 +136,23 @@ export class ProcessTree {
   /** The end of its input is the only warning that a process can get, so it has the time for a signal as well. */
   private async terminateOnWindows(pid: number): Promise<void> {
     if (!this.isRunning) return;
-    const descendants: number[] = [];
+    const list = async (): Promise<ListedProcess[]> =>
+      (await listProcesses().catch(logError(this.log, 'Listing child processes'))) ?? [];
+    const descendants: ListedProcess[] = [];
     if (this.child.stdin.writable) {
       // Once it has exited, nothing leads to what it left running.
-      descendants.push(...(await descendantsOf(pid, this.log)));
+      descendants.push(...descendantsIn(await list(), pid));
       await this.endInput(EXIT_TIMEOUT_MS.endOfInput + EXIT_TIMEOUT_MS.terminate);
     }
     if (this.isRunning)
       await killTree(pid).catch(async (error: unknown) => {
         logError(this.log, `Stopping process ${pid}`)(error);
-        descendants.push(...(await descendantsOf(pid, this.log)));
+        descendants.push(...descendantsIn(await list(), pid));
         this.child.kill();
       });
-    for (const target of new Set(descendants)) sendSignal(target, 'SIGKILL', this.log);
+    // Most have ended by now, and Windows reuses an id within moments.
+    if (descendants.some((entry) => isAlive(entry.pid)))
+      for (const entry of survivorsIn(await list(), descendants)) sendSignal(entry.pid, 'SIGKILL', this.log);
   }
 
   private async endInput(timeoutMs: number): Promise<void> {

@@ -9,3 +9,11 @@ export function sendSignal(pid: number, name: NodeJS.Signals, log: Log): void {
     if (!hasExited) logError(log, `Sending ${name} to process ${pid}`)(error);
   }
 }
+
+export function isAlive(pid: number): boolean {
+  try {
+    return process.kill(pid, 0);
+  } catch (error) {
+    return getPath(error, 'code') === 'EPERM';
+  }
+}

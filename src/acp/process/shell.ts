@@ -24,9 +24,12 @@ const SINGLE_QUOTED = /'[^']*'/g;
 const POWERSHELL_VARIABLE = /\$(?:env:|PSVersionTable|LASTEXITCODE|null\b|_\.)/i;
 /** A cmdlet, the call operator or an assignment, where a command starts. */
 const POWERSHELL_COMMAND = /(?:^|[;|({\n]|&&)\s*(?:[A-Z][a-z]+(?:[A-Z][a-z]+)?-[A-Z][A-Za-z]+\b|\$\w+\s*=)|^\s*& /;
-/** In upper case and longer than one letter, unlike the placeholders of `date` and `git log`. */
-const CMD_VARIABLE = /%[A-Z_][A-Z\d_]+%/;
-const CMD_COMMAND = /(?:^|[&|(])\s*(?:(?:dir|del|copy|move|ren|findstr|if (?:not )?exist)\b|set \w+=)|>\s*nul\b/i;
+/** What only bash can run, whatever the paths in the line look like. `cmd.exe` would ignore a second line. */
+const BASH_SYNTAX = /(?:^|[;&|(])\s*(?:source|export|\[\[?) |\/dev\/null|\$[({]|\n/;
+/** In upper case and longer than one letter, unlike the placeholders of `date` and `git log`, and not a URL's escape. */
+const CMD_VARIABLE = /%(?:CD|(?![A-F\d]{2}%)[A-Z_][A-Z\d_]+)%/;
+const CMD_COMMAND =
+  /(?:^|[&|(])\s*(?:(?:dir|del|copy|move|ren|findstr|if (?:not )?exist)(?![\w=-])|set \w+=)|>\s*nul\b/i;
 /** Git Bash would turn a switch such as `/F` into a path, and drop the backslashes of a path. */
 const WINDOWS_ARGUMENT = /\s\/[a-z](?=\s|$)|[\w.:]\\[\w.]/i;
 
@@ -36,6 +39,7 @@ export function dialectOf(line: string): 'bash' | 'powershell' | 'cmd' {
   // The text of a here-document may be in any language.
   if (/<<-?\s*["\w]/.test(bare)) return 'bash';
   if (POWERSHELL_VARIABLE.test(expanded) || POWERSHELL_COMMAND.test(bare)) return 'powershell';
+  if (BASH_SYNTAX.test(bare.trim())) return 'bash';
   return CMD_VARIABLE.test(expanded) || CMD_COMMAND.test(bare) || WINDOWS_ARGUMENT.test(bare) ? 'cmd' : 'bash';
 }
 

@@ -28,19 +28,25 @@ function spawnShell(): ChildProcess {
 
 /** Start it before the tree: on Windows, nothing older than the watchdog is ended. */
 export class Watchdog {
-  private readonly shell = spawnShell();
+  private readonly shell?: ChildProcess;
 
   constructor(log: Log) {
-    this.shell.on('error', logError(log, 'Starting the process watchdog'));
+    const onError = logError(log, 'Starting the process watchdog');
+    try {
+      this.shell = spawnShell().on('error', onError);
+    } catch (error) {
+      // Node throws if a policy blocks cmd.exe, and the program can run without a watchdog.
+      onError(error);
+    }
     // A write fails only if the shell did not start, which is logged above.
-    this.shell.stdin?.on('error', () => undefined);
+    this.shell?.stdin?.on('error', () => undefined);
   }
 
   watch(root: number): void {
-    this.shell.stdin?.write(`${root}\n`);
+    this.shell?.stdin?.write(`${root}\n`);
   }
 
   stop(): void {
-    this.shell.kill('SIGKILL');
+    this.shell?.kill('SIGKILL');
   }
 }

@@ -44,13 +44,27 @@ export async function listProcesses(): Promise<ListedProcess[]> {
 
 /**
  * A process keeps its parent's id after the parent has ended, and Windows reuses ids. So a child counts only if it is
- * younger than its parent. For a root that has ended, `elder` is a process that started just before it.
+ * younger than its parent. For a root that has ended, `elder` is a sibling that started just before it.
  */
-export function descendantsIn(table: readonly ListedProcess[], root: number, elder = root): number[] {
+export function descendantsIn(table: readonly ListedProcess[], root: number, elder = root): ListedProcess[] {
   const start = table.findIndex(({ pid }) => pid === elder);
-  const found = new Set([root]);
-  for (const { pid, parent } of start < 0 ? [] : table.slice(start + 1)) if (found.has(parent)) found.add(pid);
-  return [...found].slice(1);
+  const parents = new Set([root]);
+  const found: ListedProcess[] = [];
+  for (const entry of start < 0 ? [] : table.slice(start + 1)) {
+    if (parents.has(entry.parent)) {
+      parents.add(entry.pid);
+      found.push(entry);
+    } else if (entry.pid === root && entry.parent !== table[start]?.parent) {
+      // Another program has the root's id from here on.
+      parents.delete(root);
+    }
+  }
+  return found;
+}
+
+/** Those of an earlier listing that still run. An id with another parent now belongs to another program. */
+export function survivorsIn(table: readonly ListedProcess[], earlier: readonly ListedProcess[]): ListedProcess[] {
+  return table.filter(({ pid, parent }) => earlier.some((other) => other.pid === pid && other.parent === parent));
 }
 
 /** Works only while the root is running. */

@@ -5,8 +5,11 @@ import { open, rm, symlink } from 'node:fs/promises';
 import stubbornFs from 'stubborn-fs';
 
 const PRIVATE_MODE = 0o600;
-/** The synchronous retry is a busy loop that blocks the extension host, so it gives up sooner. */
-const RENAME_TIMEOUT_MS = { async: 2000, sync: 500 };
+/**
+ * A move waits as long as VS Code's does, because scanning a download takes time. A file that is being replaced may be
+ * open in another program for hours. The synchronous retry is a busy loop that blocks the extension host.
+ */
+const RENAME_TIMEOUT_MS = { move: 60_000, replace: 2000, sync: 500 };
 
 export interface WriteOptions {
   /** The exact mode, whatever the umask. By default only the user can read and write the file. */
@@ -29,8 +32,8 @@ function defaultTemporaryPath(path: string): string {
   return `${path}.${randomUUID().slice(0, 8)}.part`;
 }
 
-export function renameWithRetry(from: string, to: string): Promise<void> {
-  return stubbornFs.retry.rename(retryFor(RENAME_TIMEOUT_MS.async))(from, to);
+export function renameWithRetry(from: string, to: string, timeoutMs = RENAME_TIMEOUT_MS.move): Promise<void> {
+  return stubbornFs.retry.rename(retryFor(timeoutMs))(from, to);
 }
 
 export function renameWithRetrySync(from: string, to: string): void {
@@ -51,7 +54,7 @@ export async function writeAtomically(
     } finally {
       await file.close();
     }
-    await renameWithRetry(temporaryPath, path);
+    await renameWithRetry(temporaryPath, path, RENAME_TIMEOUT_MS.replace);
   } catch (error) {
     await rm(temporaryPath, { force: true });
     throw error;
@@ -62,7 +65,7 @@ export async function writeAtomically(
 export async function symlinkAtomically(path: string, target: Buffer, temporaryPath: string): Promise<void> {
   await symlink(target, temporaryPath);
   try {
-    await renameWithRetry(temporaryPath, path);
+    await renameWithRetry(temporaryPath, path, RENAME_TIMEOUT_MS.replace);
   } catch (error) {
     await rm(temporaryPath, { force: true });
     throw error;

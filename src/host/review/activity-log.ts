@@ -5,11 +5,11 @@ import { appendFileSync, mkdirSync, rmSync } from 'node:fs';
 import { open, rm, stat, utimes } from 'node:fs/promises';
 import { join } from 'node:path';
 import PQueue from 'p-queue';
+import { isAlive } from '../../acp/process/send-signal';
 import { Emitter } from '../../core/emitter';
 import { logError, type Log } from '../../core/log';
 import type { Call, Reading } from '../../core/review/authors';
 import type { Report } from '../../core/review/reports';
-import { getPath } from '../../core/values';
 import { ignoreMissing } from '../fs/missing';
 import type { Version } from './blob-store';
 import { DAY_MS, RETENTION } from './record';
@@ -43,14 +43,6 @@ interface Source {
   offset: number;
   /** Its turns and calls that have not ended, by id. */
   open: Map<string, Activity>;
-}
-
-function isRunning(pid: number): boolean {
-  try {
-    return process.kill(pid, 0);
-  } catch (error) {
-    return getPath(error, 'code') === 'EPERM';
-  }
 }
 
 export class ActivityLog {
@@ -119,7 +111,7 @@ export class ActivityLog {
   async isAlive(name: string | undefined): Promise<boolean> {
     if (!name || name === this.name) return Boolean(name);
     const stats = await stat(join(this.folder, name)).catch(ignoreMissing);
-    return stats !== undefined && stats.mtimeMs > Date.now() - STALE_AFTER_MS && isRunning(Number.parseInt(name));
+    return stats !== undefined && stats.mtimeMs > Date.now() - STALE_AFTER_MS && isAlive(Number.parseInt(name));
   }
 
   /** Deletes the files of windows that were killed, unless a turn may still be recovered from them. */

@@ -1,12 +1,22 @@
 // An SSH, WSL or container window also gets the user's local settings, whose paths belong to another machine.
 import { existsSync } from 'node:fs';
+import { win32 } from 'node:path';
 import { candidateFiles } from '../../acp/process/find-command';
 import { isAbsolutePath } from '../../core/paths';
-import type { ProvidedAgents, Settings } from './settings';
+import type { Program, ProvidedAgents, Settings } from './settings';
 
-function isOnAnotherMachine(command: string): boolean {
-  if (!isAbsolutePath(command) || command.includes('${')) return false;
-  return !candidateFiles(command, '/', process.env, process.platform).some(existsSync);
+const INTERPRETER = /^(?:node|bun|tsx|python[\d.]*|py|ruby|java)(?:\.exe)?$/i;
+const SCRIPT = /\.(?:[cm]?[jt]s|py|rb|jar)$/i;
+
+const isFullPath = (text: string): boolean => isAbsolutePath(text) && !text.includes('${');
+
+/** The program, or the script that it runs. Any other argument may be a path in a container, or a file to create. */
+function missingFile({ command, args }: Program): string | undefined {
+  if (isFullPath(command) && !candidateFiles(command, '/', process.env, process.platform).some(existsSync))
+    return command;
+  const script = args.find((arg) => !arg.startsWith('-')) ?? '';
+  const isScript = INTERPRETER.test(win32.basename(command)) && SCRIPT.test(script);
+  return isScript && isFullPath(script) && !existsSync(script) ? script : undefined;
 }
 
 /**
@@ -18,13 +28,14 @@ export function forRemoteWindow(settings: Settings, provided: ProvidedAgents): S
   const elsewhere: Settings['agents'] = new Map();
   for (const [id, agent] of settings.agents) {
     const installed = provided.get(id);
-    if (!('command' in agent) || agent.command === installed?.command || !isOnAnotherMachine(agent.command))
-      here.set(id, agent);
-    else if (installed) here.set(id, { ...installed, filesystem: { shared: true, mappings: [] } });
+    const missing = 'command' in agent && agent.command !== installed?.command && missingFile(agent);
+    const title = agent.title ? { title: agent.title } : {};
+    if (!missing) here.set(id, agent);
+    else if (installed) here.set(id, { ...installed, ...title, filesystem: { shared: true, mappings: [] } });
     else
       elsewhere.set(id, {
-        title: agent.title,
-        problem: `${agent.command} is not on the remote machine, where this window runs agents. Install the agent there with "Skillet: Add Agent", or set skillet.agents.${id}.command in Remote Settings.`,
+        ...title,
+        problem: `${missing} is not on the remote machine, where this window runs agents. Install the agent there with "Skillet: Add Agent", or set skillet.agents.${id} in Remote Settings.`,
       });
   }
   const [first = settings.defaultAgent] = here.keys();
