@@ -35,6 +35,7 @@ import {
 } from './names';
 import { bundledProgram } from './ports/bundled-program';
 import { createEditorPort } from './ports/editor-port';
+import { readGitPath } from './ports/git-path';
 import { reportError } from './ports/notifications';
 import { channelLog } from './ports/output-channel';
 import { isRemoteWindow } from './ports/remote-window';
@@ -76,7 +77,7 @@ export async function createSkillet(
   const log = channelLog(channel);
   const secrets = new Secrets(context);
   const unsavedEdits = new UnsavedEdits();
-  useGitPathSetting(() => vscode.workspace.getConfiguration('git').get('path'));
+  useGitPathSetting(readGitPath);
   const host = createHost({
     storage: context.globalStorageUri.fsPath,
     workspaceStorage: context.storageUri?.fsPath,

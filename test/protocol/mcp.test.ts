@@ -56,6 +56,19 @@ describe('configured servers', () => {
     expect(servers).toMatchObject([web, { name: 'own', command: NODE }]);
   });
 
+  test("an input of the profile is stored for every workspace, and apart from the workspace's own", async () => {
+    const fileWith = (name) => ({
+      inputs: [{ type: 'promptString', id: 'key' }],
+      servers: { [name]: { command: NODE, args: ['${input:key}'] } },
+    });
+    const { host, servers } = await passedOn((window) => {
+      window.core.editor.profileMcpFile = async () => write(window.home, 'mcp.json', JSON.stringify(fileWith('own')));
+      window.core.editor.secret = async (name) => name;
+      inFile(JSON.stringify(fileWith('shared')))(window);
+    });
+    expect(servers.map(({ args }) => args)).toEqual([['key (User/mcp.json)'], [`key (${host.workspace})`]]);
+  });
+
   test('mcp.json as people write it has its variables, envFile and inputs resolved, and none reaches the log', async () => {
     const { host, servers } = await passedOn((window) => {
       window.secrets.key = 'in"put-secret';

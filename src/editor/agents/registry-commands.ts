@@ -1,4 +1,5 @@
 import * as vscode from 'vscode';
+import { withProxy } from '../../acp/process/environment';
 import { errorMessage } from '../../core/values';
 import { inheritedEnvironment } from '../../host/agents/endpoint';
 import {
@@ -33,14 +34,11 @@ function describeSource(distribution: Distribution): string {
 /** The editor routes our own requests through its proxy. npm and uv have to be told. */
 function installerEnvironment(): Job['env'] {
   const http = vscode.workspace.getConfiguration('http');
-  const proxy = http.get('proxySupport') !== 'off' && http.get<string>('proxy');
-  const exceptions = http.get<string[]>('noProxy')?.join(',');
-  return {
-    ...inheritedEnvironment(),
-    // The setting outranks the environment, where a name may be in either case.
-    ...(proxy && { HTTP_PROXY: proxy, http_proxy: proxy, HTTPS_PROXY: proxy, https_proxy: proxy }),
-    ...(proxy && exceptions && { NO_PROXY: exceptions, no_proxy: exceptions }),
-  };
+  return withProxy(inheritedEnvironment(), {
+    proxy: http.get('proxy'),
+    proxySupport: http.get('proxySupport'),
+    noProxy: http.get('noProxy'),
+  });
 }
 
 /** Browsing the ACP registry, and installing, updating and removing its agents. */

@@ -95,7 +95,7 @@ function textsToMask(pairs: readonly NameAndValue[]): string[] {
 
 async function askForInput(
   id: string,
-  { root, inputs }: Definition,
+  { root, inputs, isFromFile }: Definition,
   { editor, addSecrets, worktree }: ServerContext,
 ): Promise<string> {
   const input: unknown = (Array.isArray(inputs) ? inputs : []).find((item) => getPath(item, 'id') === id);
@@ -104,7 +104,9 @@ async function askForInput(
     throw new Error(`its input "${id}" runs an editor command, which Skillet does not do`);
   const options = getPath(input, 'options');
   const isHidden = getPath(input, 'password') === true;
-  const value = await editor.secret(`${id} (${worktree?.toWorkspace(root) ?? root})`, {
+  // The profile's inputs are the same in every workspace, and apart from a workspace's input with the same id.
+  const owner = isFromFile ? (worktree?.toWorkspace(root) ?? root) : 'User/mcp.json';
+  const value = await editor.secret(`${id} (${owner})`, {
     prompt: getString(input, 'description') ?? `Enter "${id}" for an MCP server`,
     isHidden,
     allowsEmpty: true,
