@@ -89,7 +89,10 @@ test('a code action fixes a problem, and the context menu runs a skill on a sele
   const { editor, chat } = await begin(suite, 'agent');
   await editor.openFile('broken.json');
   await editor.page.locator('.squiggly-error').waitFor();
-  await keys('ControlOrMeta+a', 'ControlOrMeta+.');
+  await keys('ControlOrMeta+a');
+  // A new selection makes VS Code ask for code actions a moment later, which would cancel a request from the key.
+  await editor.page.locator('.monaco-editor .codicon-gutter-lightbulb').waitFor();
+  await keys('ControlOrMeta+.');
   await editor.page.locator('.action-widget .focused').getByText('Fix with Skillet').waitFor();
   expect(await promptAfter(() => keys('Enter'))).toEqual([
     text('Fix this problem in '),
