@@ -20,10 +20,15 @@ function anchorOf(page: string, slug?: string): string {
   return ['manual', posix.basename(page, '.md'), slug].filter(Boolean).join('--');
 }
 
+/** vsce points its relative links and images into the repository. */
+export function onlineListing(read: (path: string) => string): string {
+  return read('README.md').replaceAll('\r\n', '\n').replace(OMITTED_SECTIONS, '');
+}
+
 /** `read` takes a path from the project's root. */
 export function offlineListing(read: (path: string) => string): string {
   const textOf = (page: string): string => read(page).replaceAll('\r\n', '\n');
-  const readme = textOf('README.md').replace(OMITTED_SECTIONS, '');
+  const readme = onlineListing(read);
   const manual = new Set(MANUAL_SECTION.exec(readme)?.[0].match(/(?<=\]\()docs\/[\w-]+\.md/g));
 
   const convert = (page: string, prose: string): string =>

@@ -3,7 +3,7 @@ import { cpSync, readdirSync, readFileSync, rmSync, writeFileSync } from 'node:f
 import { join } from 'node:path';
 import { build } from 'esbuild';
 import { bundles } from './bundles';
-import { offlineListing } from './listing';
+import { offlineListing, onlineListing } from './listing';
 import { manifest, ROOT, VSIX } from './project';
 
 const LISTING = 'dist/listing.md';
@@ -35,9 +35,9 @@ export async function buildVsix(mode: 'release' | 'profile' = 'release'): Promis
     notices(results.flatMap(({ metafile }) => Object.keys(metafile?.inputs ?? {}))),
   );
 
-  // vsce points relative links and images into the repository, and refuses them if there is none.
+  // vsce refuses relative links and images if there is no repository.
   const read = (path: string): string => readFileSync(join(ROOT, path), 'utf8');
-  writeFileSync(join(ROOT, LISTING), manifest.repository ? read('README.md') : offlineListing(read));
+  writeFileSync(join(ROOT, LISTING), manifest.repository ? onlineListing(read) : offlineListing(read));
 
   // .vscodeignore decides what goes in.
   const flags = ['--no-dependencies', '--allow-missing-repository', '--readme-path', LISTING];

@@ -1,6 +1,7 @@
 import { existsSync, readdirSync, readFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { expect, test } from 'vitest';
+import { onlineListing } from '../../scripts/lib/listing';
 import { manifest, ROOT } from '../../scripts/lib/project';
 import { PROFILES } from '../../src/core/agents/profiles';
 
@@ -22,6 +23,13 @@ test('the agent table has each profile, with its tested version', () => {
 test('each setting is documented', () => {
   for (const key of Object.keys((manifest as any).contributes.configuration.properties))
     expect(read('docs/settings.md')).toContain(`| \`${key}\``);
+});
+
+test('the listing for a repository has the animation, and no steps for a clone', () => {
+  const listing = onlineListing(read);
+  expect(listing).toContain('](media/demo.png)');
+  expect(listing).toContain('## Get started');
+  expect(listing).not.toMatch(/npm start|docs\/development\.md/);
 });
 
 test('each link in the manual points to a file and a heading that exist', () => {
