@@ -27,6 +27,9 @@ jobs:
       - if: runner.os != 'Windows'
         uses: mamba-org/setup-micromamba@v2
       - run: npm test
+      # Elsewhere these need Wine, which cannot show all that Windows does.
+      - if: runner.os == 'Windows' && !cancelled()
+        run: npm run test:windows
       - if: failure()
         uses: actions/upload-artifact@v4
         with:
