@@ -9,6 +9,7 @@ import { deliver } from '../../src/core/skills/delivery';
 import { parseUserMessage } from '../../src/core/skills/parse-message';
 import { hasPromptSyntax, needsSkillList } from '../../src/core/skills/syntax';
 import { agentCatalog, catalogOf, CLAUDE, CODEX } from '../support/catalogs';
+import { commandOf } from '../../src/core/chat/command';
 import { draft, shown, text } from '../support/drafts';
 import { commandEntry } from '../support/fake-agent';
 
@@ -126,6 +127,11 @@ test("each hunk of Cline's patch is a change", () => {
   ]);
 });
 
+test("the heading of Cline's patch names a move", () => {
+  const input = '*** Begin Patch\n*** Update File: a.ts\n*** Move to: b.ts\n@@\n-old\n+new\n*** End Patch';
+  expect(clineMeaning('apply_patch: {', { input }).requestTitle).toBe('Edit 1 file. Move a.ts to b.ts');
+});
+
 test("Cline's edit has failed if its result says so", () => {
   const result = { query: 'edit:/a', result: '', error: 'No match', success: false };
   expect(clineMeaning('editor: /a', { path: '/a', old_text: 'x', new_text: 'y' }, result)).toMatchObject({
@@ -133,4 +139,16 @@ test("Cline's edit has failed if its result says so", () => {
     output: 'No match',
     edit: { changes: [{ path: '/a', before: 'x', after: 'y' }] },
   });
+});
+
+test.each([
+  [{ commands: ['ls', { command: 'rm', args: ['-r', 'my files'] }] }, 'ls\nrm -r "my files"'],
+  [{ commands: 'ls && pwd' }, 'ls && pwd'],
+  [{ commands: { command: 'rm', args: ['a'] } }, 'rm a'],
+  [{ command: 'ls', commands: ['rm a'] }, 'rm a'],
+  [{ command: 'rm', args: ['a'] }, 'rm a'],
+])('all that Cline runs for %j is shown', (rawInput, command) => {
+  expect(commandOf({ toolKind: 'execute', title: 'run_commands', content: [], rawInput } as any, undefined)).toBe(
+    command,
+  );
 });

@@ -1,4 +1,5 @@
 // How Cline reports its tool calls: as raw arguments and results, with no diffs, locations or text.
+import { commandLines } from '../chat/command';
 import { getArray, getPath, getString, getStrings, pluralize } from '../values';
 import { DEFAULT_PROFILE, namedSkill } from './default';
 import type { AgentProfile, TextChange, ToolCallFacts, ToolMeaning } from './profile';
@@ -38,6 +39,14 @@ function editOf(changes: TextChange[]): ToolMeaning {
   };
 }
 
+/** A diff does not show that a file moves, so the heading says it. */
+function patchOf(patch: string): ToolMeaning {
+  const meaning = editOf(changesInPatch(patch));
+  const moves = [...patch.matchAll(/^\*\*\* Update File: (.*)\s+\*\*\* Move to: (.*)/gm)];
+  const parts = [meaning.requestTitle, ...moves.map(([, from, to]) => `Move ${from} to ${to}`)];
+  return { ...meaning, requestTitle: parts.filter(Boolean).join('. ') || undefined };
+}
+
 /** Most tools take a list of jobs, and give `{ query, result, error, success }` for each. */
 function resultsOf(rawOutput: unknown): Pick<ToolMeaning, 'output' | 'hasFailed' | 'exitCode'> {
   const results = [rawOutput].flat();
@@ -58,7 +67,7 @@ function meaningOf({ title, status, rawInput, rawOutput }: ToolCallFacts): ToolM
       return {
         ...results,
         requestTitle: 'Run this command?',
-        description: getStrings(rawInput, 'commands').join('; ') || undefined,
+        description: commandLines(getPath(rawInput, 'commands')).join('; ') || undefined,
         exitCode: results.exitCode ?? (status === 'completed' && !results.hasFailed ? 0 : undefined),
       };
     case 'read_files': {
@@ -74,7 +83,7 @@ function meaningOf({ title, status, rawInput, rawOutput }: ToolCallFacts): ToolM
     case 'editor':
       return { ...results, ...editOf(changesIn(rawInput)) };
     case 'apply_patch':
-      return { ...results, ...editOf(changesInPatch(getString(rawInput, 'input') ?? getString(rawInput) ?? '')) };
+      return { ...results, ...patchOf(getString(rawInput, 'input') ?? getString(rawInput) ?? '') };
     case 'spawn_agent':
       // Its steps and its answer arrive as the main agent's own.
       return { description: `Subagent: ${getString(rawInput, 'task') ?? ''}`, requestTitle: 'Start a subagent' };

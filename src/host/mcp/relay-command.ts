@@ -4,7 +4,7 @@ import type { Program } from '../settings/settings';
 const COMMAND_VARIABLE = 'SKILLET_RELAY_COMMAND';
 
 /**
- * Has a shell set the relay's own variables. Gemini does not pass `ELECTRON_RUN_AS_NODE` to a server, and without it
+ * Has a shell set the relay's own variables. Some agents drop `ELECTRON_RUN_AS_NODE` for a server, and without it
  * the editor's program opens a window instead of running the relay.
  */
 export function relayCommand(relay: Program, platform: NodeJS.Platform): Program {
