@@ -2,7 +2,7 @@ import { join } from 'node:path';
 import { describe, expect, test } from 'vitest';
 import { fileAttachment, pathAttachment } from '../../src/host/chat/attachments';
 import { draft, shown, text } from '../support/drafts';
-import { PNG, write, writeSkill } from '../support/files';
+import { isAlive, PNG, write, writeSkill } from '../support/files';
 import { ask, chatWith, Host, lines, nextRequest } from '../support/host';
 
 describe.each([1, 2])('v%i', (version) => {
@@ -168,6 +168,28 @@ test('v1 modes and models that repeat a config option get no picker of their own
   expect(values()).toEqual(['model: small', 'thinking: off']);
 });
 
+test.each([
+  ['thought_level', { 'skillet/mode': 'high' }, 'high'],
+  ['thought_level', { level: 'medium', 'skillet/mode': 'high' }, 'high'],
+  ['thought_level', { 'skillet/mode': 'high', level: 'medium' }, 'medium'],
+  [undefined, { 'skillet/mode': 'high' }, 'high'],
+])('an option of category %s that repeats the v1 modes takes the last of %j', async (category, configValues, value) => {
+  const levels = ['low', 'medium', 'high'];
+  const modes = { currentModeId: 'low', availableModes: levels.map((id) => ({ id, name: id })) };
+  const { host } = await chatWith({
+    version: 1,
+    setup: { modes, configOptions: [v1Select('level', category, 'low', ...levels)] },
+    handlers: {
+      'session/set_config_option': ({ value: set }) => ({
+        configOptions: [v1Select('level', category, set, ...levels)],
+      }),
+    },
+  });
+  const chat = await host.newChat('agent', { configValues });
+  expect(chat.state.fields.options).toMatchObject([{ id: 'level', category: category ?? 'mode', value }]);
+  expect(chat.state.fields.configValues).toEqual({ level: value });
+});
+
 test('v1 chunks without ids form one message until something comes between', async () => {
   const onPrompt = (session) => {
     for (const words of ['a', 'b']) session.say(words, null);
@@ -247,4 +269,12 @@ describe('attachments', () => {
       [],
     ]);
   });
+});
+
+test('each chat with Pi has its own process, which stops with that chat', async () => {
+  const host = new Host();
+  const agent = await host.fake({ version: 1 }, {}, 'pi');
+  const [first] = [await host.newChat('pi'), await host.newChat('pi')];
+  await host.chats.close(first);
+  await expect.poll(() => agent.processes.map(({ pid }) => isAlive(pid))).toEqual([false, true]);
 });

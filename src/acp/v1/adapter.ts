@@ -3,6 +3,7 @@ import { setTimeout as delay } from 'node:timers/promises';
 import * as v1 from '@agentclientprotocol/sdk/unstable';
 import { profileOf, PROFILES } from '../../core/agents/profiles';
 import type { acp, Block } from '../../core/protocol';
+import { MODE_OPTION, MODEL_OPTION } from '../../core/chat/options';
 import type { Update } from '../../core/chat/update';
 import { getPath, getString, errorMessage } from '../../core/values';
 import type {
@@ -16,7 +17,6 @@ import type {
 } from '../agent';
 import { SessionRouter, type SessionOpener } from '../session-router';
 import { serveFilesAndTerminals } from './files-and-terminals';
-import { MODE_OPTION, MODEL_OPTION } from './session-options';
 import { convertPermission, SessionConverter } from './to-v2';
 import { ServedServers, type DeclaredServer } from '../mcp-servers';
 import type { OpenStream } from '../negotiate';

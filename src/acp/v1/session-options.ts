@@ -1,12 +1,9 @@
 // A v1 agent lists its modes, its models and its config options separately. In v2 they are all config options.
 import type * as v1 from '@agentclientprotocol/sdk/unstable';
+import { MODE_OPTION, MODEL_OPTION } from '../../core/chat/options';
 import type { Update } from '../../core/chat/update';
 import type { acp } from '../../core/protocol';
 import { getArray, getString } from '../../core/values';
-
-/** The config options that represent v1's separate lists. */
-export const MODE_OPTION = 'skillet/mode';
-export const MODEL_OPTION = 'skillet/model';
 
 type Select = Extract<v1.SessionConfigOption, { type: 'select' }>;
 
@@ -83,6 +80,11 @@ export class SessionOptions {
 
   private update(): Update {
     const lists = this.lists.filter(({ id }) => !this.replacements.has(id));
-    return { sessionUpdate: 'config_option_update', configOptions: [...lists, ...this.options].map(convertOption) };
+    // Without the category of the list that it replaces, an option would not be the mode or model picker.
+    const options = this.options.map((option) => ({
+      ...option,
+      category: option.category ?? this.lists.find(({ id }) => this.replacements.get(id) === option.id)?.category,
+    }));
+    return { sessionUpdate: 'config_option_update', configOptions: [...lists, ...options].map(convertOption) };
   }
 }

@@ -1,6 +1,10 @@
 // An agent's modes, models and other options.
 import type { ChatFields, ConfigOption } from './state';
 
+/** The config options that represent v1's separate lists. */
+export const MODE_OPTION = 'skillet/mode';
+export const MODEL_OPTION = 'skillet/model';
+
 /** Matches a mode in which the agent never asks and has no sandbox. */
 const UNRESTRICTED_MODE = /bypass|yolo|full-?access|dangerous|autopilot|allow-?all|auto-high/i;
 

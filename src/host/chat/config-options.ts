@@ -1,4 +1,4 @@
-import { valueName } from '../../core/chat/options';
+import { MODE_OPTION, valueName } from '../../core/chat/options';
 import type { ConfigOption } from '../../core/chat/state';
 import { errorMessage } from '../../core/values';
 import { withConfigValue, type SavedConfigValues } from '../agents/saved-config-values';
@@ -24,18 +24,41 @@ export async function setConfigValue(
   saved.set(model.fields.agentId, optionId, value);
 }
 
+/** A value saved for v1's list of modes belongs to the option that repeats that list. The later of the two counts. */
+function moveModeValue(model: ChatModel): void {
+  const { options, configValues } = model.fields;
+  const value = configValues[MODE_OPTION];
+  if (value === undefined || options.some(({ id }) => id === MODE_OPTION)) return;
+  const option = options.find(
+    (offered) => ['mode', 'thought_level'].includes(offered.category ?? '') && isValidValue(offered, value),
+  );
+  if (!option) return;
+  const entries = Object.entries(configValues).map(([id, own]) => [id === MODE_OPTION ? option.id : id, own] as const);
+  model.set({ configValues: Object.fromEntries(entries) });
+}
+
 /** A session starts with the agent's defaults, so the user's values are set again. */
 export async function restoreConfigValues(
   model: ChatModel,
-  { agent, id, signal }: OpenSession,
+  session: OpenSession,
   saved: SavedConfigValues,
 ): Promise<void> {
+  const isModel = ([optionId]: [string, unknown]): boolean =>
+    model.fields.options.some((option) => option.id === optionId && option.category === 'model');
   // The model goes first, because it decides which other options there are.
-  const isModel = (optionId: string): number =>
-    Number(model.fields.options.some((option) => option.id === optionId && option.category === 'model'));
-  for (const [optionId, value] of Object.entries(model.fields.configValues).sort(
-    ([a], [b]) => isModel(b) - isModel(a),
-  )) {
+  await restore(model, session, saved, Object.entries(model.fields.configValues).filter(isModel));
+  moveModeValue(model);
+  const others = Object.entries(model.fields.configValues).filter((entry) => !isModel(entry));
+  await restore(model, session, saved, others);
+}
+
+async function restore(
+  model: ChatModel,
+  { agent, id, signal }: OpenSession,
+  saved: SavedConfigValues,
+  values: [string, string | boolean][],
+): Promise<void> {
+  for (const [optionId, value] of values) {
     const option = model.fields.options.find((offered) => offered.id === optionId);
     if (!option || option.value === value) continue;
     try {
