@@ -10,10 +10,11 @@ function loadRest(): void {
   api.postMessage({ type: 'painted' });
   const { content, dataset } = document.querySelector('template') as HTMLTemplateElement;
   const links = document.importNode(content, true);
-  // The script measures what it renders, so it runs after the styles have arrived.
-  links.querySelector('[rel=stylesheet]')?.addEventListener('load', () => {
-    document.head.append(Object.assign(document.createElement('script'), { type: 'module', src: dataset.script }));
-  });
+  // The script measures what it renders, so it waits for the styles. If they fail, it must still send what was typed.
+  for (const type of ['load', 'error'])
+    links.querySelector('[rel=stylesheet]')?.addEventListener(type, () => {
+      document.head.append(Object.assign(document.createElement('script'), { type: 'module', src: dataset.script }));
+    });
   document.head.append(links);
 }
 
