@@ -397,6 +397,20 @@ test('a selection can span more than is rendered, and all of the chat can be cop
   await expect.poll(() => editor.clipboard()).toBe(`Go\n\n\`\`\`js\n${code}\n\`\`\`\n\n${paragraphs.join('\n\n')}`);
 });
 
+test('Copy Reply copies all of a turn whose rows came at once', async () => {
+  const replies = Array.from({ length: 1500 }, (_, index) => `Reply ${index}.`);
+  const { editor, chat } = await begin(suite, 'v2', (session) => {
+    for (const reply of replies) session.say(reply, reply);
+  });
+  await chat.send('Go');
+  await chat.reply('Reply 1499.');
+  const copy = await chat.button('Copy Reply').elementHandle();
+  const transcript = chat.frame.locator('skillet-transcript');
+  await expect.poll(() => transcript.evaluate((element: any) => element.chat.reservedCount)).toBe(0);
+  await copy.click();
+  await expect.poll(() => editor.clipboard()).toBe(replies.join('\n\n'));
+});
+
 test('under 20,000 thoughts, deep nesting and a 600 KB line, typing and Stop work, and all the output opens', async () => {
   const line = `${'x'.repeat(600_000)}THE-END`;
   const { editor, chat } = await begin(suite, 'v2', (session) => {

@@ -37,7 +37,9 @@ test('a view gets both ends of a burst first, with the rows that matter elsewher
   const shown = view.rows.filter(({ isHidden }) => !isHidden).map(({ id }) => id);
   expect(shown).toEqual([...replies(0, 50), running, ...replies(4850, 150)].map(({ row }) => row.id));
   expect(view.rows.map(({ id }) => id)).toEqual(model.rows.map(({ id }) => id));
+  expect(view.reservedCount).toBe(4800);
   vi.advanceTimersByTime(250);
+  expect(view.reservedCount).toBe(0);
   expect(view.snapshot()).toEqual(overWire(model.snapshot()));
 });
 
@@ -67,6 +69,7 @@ test('a view ends up equal to its chat, whatever happens to rows that it does no
       else fed.model.commitAll(next);
     vi.runAllTimers();
     expect(fed.view.snapshot()).toEqual(overWire(fed.model.snapshot()));
+    expect(fed.view.reservedCount).toBe(0);
   });
   fc.assert(property, { seed: 1, numRuns: 60 });
 });

@@ -98,7 +98,8 @@ export class RowRenderer {
     if (row.kind === 'notice') return renderNotice(row, chat);
     if (row.kind === 'handover') return renderHandover(row, chat);
     if (row.kind === 'question') return renderQuestion(row);
-    if (row.kind === 'turn') return guard([row, chat.fields.review], () => renderTurnEnd(row, chat));
+    if (row.kind === 'turn')
+      return guard([row, chat.fields.review, chat.reservedCount], () => renderTurnEnd(row, chat));
     const skill = row.kind === 'tool' && shownSkill(row);
     return skill ? renderUsedSkill(row, skill, chat) : nothing;
   }

@@ -2,7 +2,7 @@
 import { html, nothing, type TemplateResult } from 'lit';
 import { turnFacts } from '../../src/core/chat/figures';
 import type { ChatState } from '../../src/core/chat/patches';
-import type { TurnRow } from '../../src/core/chat/state';
+import type { Row, TurnRow } from '../../src/core/chat/state';
 import { rowText } from '../../src/core/chat/text';
 import { turnRows } from '../../src/core/chat/turn-rows';
 import type { TurnChanges } from '../../src/core/review/summary';
@@ -24,18 +24,20 @@ function renderTurnChanges({ turnId, count, names, lines }: TurnChanges): Templa
   </button>`;
 }
 
+function isReply(row: Row): boolean {
+  return !row.parent && !row.isHidden && (row.kind === 'agent' || (row.kind === 'plan' && Boolean(row.markdown)));
+}
+
 export function renderTurnEnd(row: TurnRow, chat: ChatState): TemplateResult {
   const end = chat.indexOf(row.id) ?? chat.rows.length;
   const rows = turnRows(chat, end);
   const startsWithMessage = !row.parent && chat.rows[end - rows.length - 1]?.kind === 'user';
   const saveAsCase = (): void => act({ type: 'command', command: 'saveTestCase', argument: row.id });
-  const replies = rows.filter(
-    (other) =>
-      !other.parent && !other.isHidden && (other.kind === 'agent' || (other.kind === 'plan' && other.markdown)),
-  );
+  const hasReply = rows.some(isReply);
   const text = (): string =>
-    replies
-      .map((reply) => rowText(chat.row(reply.id) ?? reply, chat).trim())
+    turnRows(chat, chat.indexOf(row.id))
+      .filter(isReply)
+      .map((reply) => rowText(reply, chat).trim())
       .filter(Boolean)
       .join('\n\n');
   const facts = turnFacts(row);
@@ -44,7 +46,7 @@ export function renderTurnEnd(row: TurnRow, chat: ChatState): TemplateResult {
       <span data-section="0"
         >${facts.map((fact, index) => html`<span>${fact}${index < facts.length - 1 ? ' ·' : ''}</span> `)}</span
       >
-      ${replies.length > 0 && startsWithMessage ? iconButton('beaker', 'Save as Test Case', saveAsCase) : nothing}
-      ${replies.length > 0 ? html`<skillet-copy label="Copy Reply" .getText=${text}></skillet-copy>` : nothing}
+      ${hasReply && startsWithMessage ? iconButton('beaker', 'Save as Test Case', saveAsCase) : nothing}
+      ${hasReply ? html`<skillet-copy label="Copy Reply" .getText=${text}></skillet-copy>` : nothing}
     </div>`;
 }

@@ -41,6 +41,7 @@ export class ChatState {
   fields: ChatFields;
   private list: Row[];
   private readonly indexes = new Map<string, number>();
+  private readonly reserved = new Set<string>();
 
   constructor({ fields, rows }: ChatSnapshot) {
     this.fields = fields;
@@ -50,6 +51,11 @@ export class ChatState {
 
   get rows(): readonly Row[] {
     return this.list;
+  }
+
+  /** How many rows a view is still waiting for. What it works out from many rows is out of date when this changes. */
+  get reservedCount(): number {
+    return this.reserved.size;
   }
 
   /** Agents choose their ids freely, so each kind of row, each subagent and each epoch gets a namespace. */
@@ -83,17 +89,15 @@ export class ChatState {
   }
 
   apply(patch: ViewPatch): void {
-    if (patch.op === 'reserve') {
-      for (const id of patch.ids)
-        if (!this.indexes.has(id)) this.apply({ op: 'row', row: { kind: 'agent', id, content: [], isHidden: true } });
-      return;
-    }
+    if (patch.op === 'reserve') return this.reserve(patch.ids);
     if (patch.op === 'set') {
       this.fields = { ...this.fields, ...patch.fields };
       for (const key of patch.unset ?? []) delete this.fields[key];
       return;
     }
-    const index = this.indexes.get(patch.op === 'row' ? patch.row.id : patch.id);
+    const id = patch.op === 'row' ? patch.row.id : patch.id;
+    const index = this.indexes.get(id);
+    this.reserved.delete(id);
     if (patch.op === 'row') {
       if (index === undefined) this.indexes.set(patch.row.id, this.list.length);
       this.list[index ?? this.list.length] = patch.kept
@@ -105,6 +109,14 @@ export class ChatState {
       this.list.splice(index, 1);
       this.indexes.delete(patch.id);
       this.reindex(index);
+    }
+  }
+
+  private reserve(ids: readonly string[]): void {
+    for (const id of ids) {
+      if (this.indexes.has(id)) continue;
+      this.apply({ op: 'row', row: { kind: 'agent', id, content: [], isHidden: true } });
+      this.reserved.add(id);
     }
   }
 
