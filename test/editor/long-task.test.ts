@@ -57,8 +57,9 @@ test.each(LONG_TASK_AGENTS)("%s's long task reads at a glance", async (name) => 
   resume();
   await chat.reply('Benchmarks not run');
   await chat.log.getByRole('img', { name: /^Diagram/ }).waitFor();
-  // Rows are still being added above, and a click on a button that moves by a fraction of a pixel scrolls first.
-  await chat.button('Copy Reply').press('Enter');
+  // Scrolling the last row into view must not stop the transcript from following its end.
+  await chat.button('Copy Reply').evaluate((button) => button.scrollIntoView({ block: 'end' }));
+  await chat.button('Copy Reply').click();
   await expect.poll(() => editor.clipboard()).toMatch(/^I'll trace it[^]*## How a draft[^]*Benchmarks not run$/);
   expect(await editor.clipboard()).not.toContain('There are four routes');
   expect(await chat.button('Jump to latest').count()).toBe(0);
