@@ -42,12 +42,11 @@ async function inTurns(measurements, runs = RUNS) {
 
 const rig = await Rig.start();
 
-/** For a stream of chunks, which is the same to the baseline in either version. */
-async function againstBaseline(workload, runs?) {
-  const plays = VERSIONS.map((version) => () => rig.play('skillet', version, workload));
-  const [theirs, ...ours] = await inTurns([() => rig.play('baseline', 1, workload), ...plays], runs);
-  return VERSIONS.map((version, index) => [version, ours[index], theirs]);
-}
+const bothSides = (version, workload, runs?) =>
+  inTurns(
+    (['skillet', 'baseline'] as const).map((side) => () => rig.play(side, version, workload)),
+    runs,
+  );
 
 /** Once the page has filled its window, which it does not while the transcript moves fast. */
 async function elementCount() {
@@ -92,8 +91,10 @@ const PARTS = {
   activation: () => timeOpening(rig, inTurns, row),
 
   async stream() {
-    for (const [version, ours, theirs] of await againstBaseline('chunks 20000'))
+    for (const version of VERSIONS) {
+      const [ours, theirs] = await bothSides(version, 'chunks 20000');
       row(`v${version}: 20,000 chunks`, ours.total, theirs.total, 'ms', 1);
+    }
   },
 
   async tasks() {
@@ -129,7 +130,8 @@ const PARTS = {
   },
 
   async paced() {
-    for (const [version, ours, theirs] of await againstBaseline('paced 2000', FEW_RUNS)) {
+    for (const version of VERSIONS) {
+      const [ours, theirs] = await bothSides(version, 'paced 2000', FEW_RUNS);
       row(`v${version}: 200 chunks a second, lag at the end`, ours.lag, theirs.lag, 'ms', 2);
       row(`v${version}: 200 chunks a second, longest frame gap`, ours.longestGap, theirs.longestGap, 'ms', 2);
     }
