@@ -169,6 +169,25 @@ test('no key is lost while the page of a chat loads', async () => {
   await editor.closeAllEditors();
 });
 
+test('a chat takes messages even if its styles cannot be loaded', async () => {
+  const { editor } = await begin(suite, 'agent');
+  const script = await editor.page.addInitScript(() => {
+    const append = Reflect.get(Element.prototype, 'append');
+    Element.prototype.append = function (...nodes: any[]) {
+      const styles = nodes[0]?.querySelector?.('link[href$="/webview/main.css"]');
+      if (styles) styles.href += '.missing';
+      append.apply(this, nodes);
+    };
+  });
+  await editor.command('Skillet: Move Chat to Editor');
+  await editor.chatInTab.frame.locator('link[href$=".missing"]').waitFor({ state: 'attached' });
+  await script.dispose();
+  await editor.chatInTab.send('Unstyled');
+  await expect.poll(() => suite.agents.agent.prompts.at(-1)?.[0].text).toBe('Unstyled');
+  await editor.closeAllEditors();
+  expect(editor.errors.splice(0).filter((error) => !/404|main\.css\.missing/.test(error))).toEqual([]);
+});
+
 test('Focus Chat focuses the message box from another view, and Move Chat to Editor in the new tab', async () => {
   const { editor } = suite;
   await editor.command('View: Show Explorer');
