@@ -1,6 +1,6 @@
 // Tells a credential from an ordinary setting, by its name or by its value.
 const CREDENTIAL_PART = /key|token|secret|passw|passphrase|credential|authorization|cookie/;
-const CREDENTIAL_ENDING = /(?:^| )(?:pass|pat|dsn)$| (?:pwd|auth)$/;
+const CREDENTIAL_ENDING = /(?:^| )(?:pass|pw|pat|dsn)$| (?:pwd|auth)$/;
 const HARMLESS_WORDS =
   /\b(?:(?<!(?:api|auth|access) )tokens|tokenizers?|(?:key(?:board|map|word|chain|ring|cloak|binding)|hotkey|monkey)s?)\b/g;
 /** As in `MAX_TOKEN`, `--no-auth` and `KEY_FILE`. */

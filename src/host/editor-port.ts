@@ -5,6 +5,8 @@ export interface SecretPrompt {
   choices?: string[];
   /** An empty answer is a value, and is stored like any other. */
   allowsEmpty?: boolean;
+  /** Whether an answer needs no masking. Without this, every answer does. */
+  mayBeShown?: (answer: string) => boolean;
 }
 
 /** Something at a position in a file. Lines and columns count from 1. */

@@ -3,16 +3,24 @@ import { join } from 'node:path';
 import { afterAll, expect, test } from 'vitest';
 import { FakeAgent, PUPPET } from '../support/fake-agent';
 import { write } from '../support/files';
+import { FixtureRegistry, PUPPET_SCRIPT } from '../support/registry';
 import { useEditor } from '../support/use-editor';
 
 const agent = await FakeAgent.start({ capabilities: { mcp: { stdio: {} } } });
-afterAll(() => agent.stop());
-let program: string;
-const suite = useEditor(({ profile }) => {
-  const script = `#!/bin/sh\necho "$API_KEY $MODEL" > "$HOME/env"; exec "${process.execPath}" "${PUPPET}" ${agent.settings.args[1]} "$@"`;
-  program = write(profile.home, 'my bin/pan', script, 0o755);
-  return {};
+const registry = await FixtureRegistry.start();
+afterAll(() => {
+  agent.stop();
+  registry.stop();
 });
+let program: string;
+const suite = useEditor(
+  ({ profile }) => {
+    const script = `#!/bin/sh\necho "$API_KEY $MODEL" > "$HOME/env"; exec "${process.execPath}" "${PUPPET}" ${agent.settings.args[1]} "$@"`;
+    program = write(profile.home, 'my bin/pan', script, 0o755);
+    return {};
+  },
+  { settings: { 'skillet.registryUrl': `${registry.url}/registry.json` } },
+);
 const read = (...path) => readFileSync(join(...path), 'utf8');
 const userAgents = () => JSON.parse(read(suite.editor.profile.userData, 'User/settings.json'))['skillet.agents'];
 const agentEnv = () => read(suite.editor.profile.home, 'env').trim();
@@ -175,4 +183,79 @@ test('an MCP input that is left empty is passed on, and neither asked for again 
   await editor.chat.reply('Done.');
   await editor.command('Skillet: Export Chat as Markdown');
   await editor.shows(/safe.for.production/);
+  await editor.page.locator('.monaco-editor.focused').waitFor();
+});
+
+test("a remote agent's URL and token are edited, and the token keeps its scheme", async () => {
+  const { editor } = suite;
+  // It is no agent, but it shows what one would get.
+  let request;
+  registry.server.on('request', ({ url, headers }) => (request = [url, headers.authorization]));
+  const id = new URL(registry.url).host;
+  await editor.command('Skillet: Add Agent');
+  await editor.pickByKeys('Connect to a URL');
+  await editor.answer("The agent's URL", `${registry.url}/old`);
+  await editor.answer('Enter the bearer token', 'first');
+  await expect.poll(() => request).toEqual(['/old', 'Bearer first']);
+  await editor.chat.button('Edit Agent…').waitFor();
+  await manage(id, 'Edit URL');
+  await editor.answer("The agent's URL", `${registry.url}/new?key=sesame`);
+  await expect.poll(() => request).toEqual(['/new?key=sesame', 'Bearer first']);
+  await manage(id, 'Edit Headers');
+  await editor.pickByKeys('Authorization');
+  await editor.pickByKeys('Change the Value');
+  await editor.quickPick.getByText('"Bearer" stays').waitFor();
+  await screenshot('header');
+  await editor.answer('The value of Authorization', 'second');
+  await editor.pickByKeys('Done');
+  await expect.poll(() => request).toEqual(['/new?key=sesame', 'Bearer second']);
+  expect(JSON.stringify(userAgents())).not.toMatch(/sesame|second/);
+});
+
+test('a registry agent is renamed, also in History, and gets arguments, a path mapping and a protocol version', async () => {
+  const { editor } = suite;
+  registry.binary('1.0', 'pan', PUPPET_SCRIPT, { args: [agent.settings.args[1]] });
+  await editor.command('Skillet: Browse Agent Registry');
+  await editor.pickByKeys('Pan');
+  await editor.page.getByRole('dialog').getByRole('button', { name: 'Install' }).press('Enter');
+  await editor.chat.frame.getByRole('heading', { name: 'Chat with Pan' }).waitFor();
+  await editor.chat.waitForFocus();
+  await editor.chat.send('Stir');
+  await editor.chat.reply('Done.');
+  await editor.chat.button('Close Stir').click();
+  await editor.chat.button('Close Stir').waitFor({ state: 'detached' });
+  await editor.chat.waitForFocus();
+  await editor.freshChat('Pan');
+  await manage('Pan', 'Rename');
+  await editor.answer('Name this agent', 'Wok');
+  await editor.chat.button('Agent: Wok').waitFor();
+  await editor.command('Skillet: Show History');
+  await editor.quickPick.locator('.monaco-list-row').filter({ hasText: 'Stir' }).getByText('Wok ·').waitFor();
+  await editor.page.keyboard.press('Escape');
+  await manage('Wok', 'Edit Arguments');
+  await editor.answer('Arguments to add', '--hot "a b"');
+  await expect.poll(() => agent.process.args).toEqual(['--hot', 'a b']);
+
+  await manage('Wok', 'Edit Protocol');
+  await editor.pickByKeys('Add a Path Mapping');
+  await editor.answer('as the editor sees it', '${workspaceFolder}');
+  await editor.answer('as the agent sees it', 'project');
+  await editor.quickPick.getByText('Enter an absolute path.').waitFor();
+  await editor.answer('as the agent sees it', '/project');
+  await editor.pickByKeys('Files');
+  await editor.pickByKeys('Not shared');
+  await editor.pickByKeys('Protocol Version');
+  await editor.pickByKeys('ACP 2 only');
+  await editor.quickPick.getByText('is /project for the agent').waitFor();
+  await screenshot('options');
+  await editor.pickByKeys('Done');
+  await expect.poll(() => agent.calls('session/new').at(-1).cwd).toBe('/project');
+  const pathMappings = [{ agent: '/project', local: '${workspaceFolder}' }];
+  const entry = { name: 'Wok', args: ['--hot', 'a b'] };
+  expect(userAgents().pan).toEqual({ ...entry, pathMappings, sharedFilesystem: false, protocolVersion: 2 });
+
+  await manage('Wok', 'Edit Protocol');
+  for (const label of ['${workspaceFolder}', 'Remove', 'Files', 'Shared', 'Protocol Version', 'Negotiated', 'Done'])
+    await editor.pickByKeys(label);
+  await expect.poll(() => userAgents().pan).toEqual(entry);
 });

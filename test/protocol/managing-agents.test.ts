@@ -46,6 +46,7 @@ test("of an MCP server's envFile and headers, only the secrets are masked in a c
   const secrets = {
     API_KEY: 'sesame',
     DB_PASS: 'hunter22',
+    AUTH: 'me:parsley',
     STRIPE: 'live_4eC39HqLyjWDarjtT1zd',
     DB: 'pg://me:pw@db/app',
   };
@@ -63,7 +64,7 @@ test("of an MCP server's envFile and headers, only the secrets are masked in a c
   const chat = await host.newChat();
   const visible = [...Object.values(others), 'europe'];
   expect([...Object.values(secrets), 'periwinkle', ...visible].map((value) => chat.mask(value))).toEqual([
-    ...Array(5).fill('***'),
+    ...Array(6).fill('***'),
     ...visible,
   ]);
 });

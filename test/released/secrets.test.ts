@@ -35,6 +35,7 @@ test('agents that shared a stored key get one each, and the others are left as t
     { личный: using('личный.API_KEY') },
     {
       ...theirs,
+      '-.API_KEY': 'shared',
       'работа.API_KEY': 'shared',
       'личный.API_KEY': 'shared',
       'a-b.API_KEY': 'both',
@@ -43,6 +44,16 @@ test('agents that shared a stored key get one each, and the others are left as t
   ]);
   await entries.migrateSecrets();
   expect([settings.user.agents, settings.workspace.agents, secrets]).toEqual(migrated);
+});
+
+test('a workspace that is opened later still finds the key that it shared, even after Sign Out in the first', async () => {
+  const secrets = { '-.API_KEY': 'shared' };
+  const first = entriesInMemory({}, secrets, { работа: using('-.API_KEY') });
+  await first.entries.migrateSecrets();
+  await first.entries.deleteKeys('работа');
+  const second = entriesInMemory({}, secrets, { личный: using('-.API_KEY') });
+  await second.entries.migrateSecrets();
+  expect(second.entries.secretsOf('личный').map((name) => secrets[name])).toEqual(['shared']);
 });
 
 test('an imported MAX_TOKENS outlasts Sign Out, and goes with the agent', async () => {

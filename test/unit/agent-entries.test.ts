@@ -1,7 +1,7 @@
 import { describe, expect, test } from 'vitest';
 import { joinCommandLine, parseCommand, splitCommandLine } from '../../src/core/command-line';
 import { isCredentialName } from '../../src/core/credentials';
-import { withKeysHidden } from '../../src/host/agents/agent-entries';
+import { withKeysHidden, withScheme } from '../../src/host/agents/agent-entries';
 import { entriesInMemory } from '../support/agent-entries';
 
 const add = (entries, id, entry) => entries.update(id, (_none, hide) => withKeysHidden(entry, hide));
@@ -9,7 +9,7 @@ const withKey = (key) => ({ command: 'a', env: { API_KEY: key } });
 
 test('a credential is told from a setting with a similar name', () => {
   const credentials =
-    'KEY BROWSER_USE_API_KEY apiKey --api-key TOKEN2 API_TOKENS DB_PASS GITHUB_PAT X-Auth Authorization';
+    'KEY BROWSER_USE_API_KEY apiKey --api-key TOKEN2 API_TOKENS DB_PASS DB_PW GITHUB_PAT X-Auth Authorization';
   const others = 'MAX_TOKENS --max-tokens contextTokens TOKEN_LIMIT KEY_FILE --no-auth KEYBOARD AUTHOR PWD PATH';
   expect(`${credentials} ${others}`.split(' ').filter(isCredentialName)).toEqual(credentials.split(' '));
 });
@@ -87,6 +87,40 @@ describe('keys', () => {
     await entries.remove('a');
     expect(secrets).toEqual(stored);
   });
+
+  test('of gpt-4.1 in another workspace stay when gpt-4, which borrows one, is signed out and removed', async () => {
+    const stored = { 'gpt-4.1.API_KEY': 'theirs' };
+    const { entries, secrets } = entriesInMemory({ 'gpt-4': withKey('${secret:gpt-4.1.API_KEY}') }, { ...stored });
+    await entries.update('gpt-4', (entry: any, hide) => ({
+      ...entry,
+      env: { ...entry.env, 'x.key': hide('x.key', 'own') },
+    }));
+    await entries.deleteKeys('gpt-4');
+    expect(secrets).toEqual(stored);
+    await entries.remove('gpt-4');
+    expect(secrets).toEqual(stored);
+  });
+
+  test("in the user's settings are not overwritten by a new key for the workspace that overrides them", async () => {
+    const { entries, settings, secrets } = entriesInMemory(
+      { a: withKey('${secret:a.API_KEY}') },
+      { 'a.API_KEY': 'personal' },
+      { a: { env: { API_KEY: '${env:TEAM_KEY}' } } },
+    );
+    await add(entries, 'a', withKey('team'));
+    expect([settings.workspace.agents.a.env, secrets]).toEqual([
+      { API_KEY: '${secret:a.API_KEY-2}' },
+      { 'a.API_KEY': 'personal', 'a.API_KEY-2': 'team' },
+    ]);
+  });
+
+  test.each([
+    ['new', 'Bearer ${secret:a.token}', 'Bearer ', 'new'],
+    ['Basic new==', 'Bearer ${secret:a.token}', 'Basic ', 'new=='],
+    ['new', '${secret:a.token}', '', 'new'],
+  ])('in a header keep their scheme: %s after %s', (typed, before, scheme, credential) =>
+    expect(withScheme(typed, before)).toEqual({ scheme, credential }),
+  );
 
   test('stay, with an error, if the entry is also in settings that cannot be written from here', async () => {
     const { entries, scoped, secrets } = entriesInMemory({ a: withKey('${secret:a.API_KEY}') }, { 'a.API_KEY': 'k' });

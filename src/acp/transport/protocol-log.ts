@@ -28,7 +28,7 @@ const MAY_CONTAIN_SECRET =
 export function secretsAmong(values: Record<string, string>): string[] {
   return Object.entries(values).flatMap(([name, value]) =>
     // The second is the value without a scheme such as `Bearer`.
-    isCredentialName(name) || looksLikeKey(value) ? [value, value.replace(/^\w+ /, '')] : [],
+    isCredentialName(name) || /^auth$/i.test(name) || looksLikeKey(value) ? [value, value.replace(/^\w+ /, '')] : [],
   );
 }
 

@@ -1,6 +1,6 @@
 import { basename } from 'node:path';
 import * as vscode from 'vscode';
-import { isRecord } from '../../core/values';
+import { getEntries, isRecord } from '../../core/values';
 import { withKeysHidden, type AgentEntries, type Hide } from '../../host/agents/agent-entries';
 import { agentsOnPath, type FoundAgent } from '../../host/agents/agents-on-path';
 import type { Entry } from '../../host/agents/entry-values';
@@ -92,7 +92,11 @@ export class AgentAdder {
   private async importOne({ name, registryId, entry }: Importable): Promise<string | undefined> {
     if (!registryId) return this.add(name, (hide) => withKeysHidden(entry, hide));
     if (!(await this.registry.ensureInstalled(registryId))) return undefined;
-    await this.entries.update(registryId, (existing, hide) => ({ ...withKeysHidden(entry, hide), ...existing }));
+    await this.entries.update(registryId, (existing, hide) => {
+      const imported = withKeysHidden(entry, hide);
+      const env = Object.fromEntries([...getEntries(imported, 'env'), ...getEntries(existing, 'env')]);
+      return { ...imported, ...existing, env };
+    });
     return registryId;
   }
 

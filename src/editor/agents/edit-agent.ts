@@ -2,7 +2,7 @@
 import { joinCommandLine, splitCommandLine } from '../../core/command-line';
 import { isCredentialName } from '../../core/credentials';
 import { getArray, getEntries, getString } from '../../core/values';
-import { canBeHidden, withKeysHidden, type AgentEntries } from '../../host/agents/agent-entries';
+import { canBeHidden, withKeysHidden, withScheme, type AgentEntries } from '../../host/agents/agent-entries';
 import { secretsUsedIn, type Entry } from '../../host/agents/entry-values';
 import { pickOne, separator, showInputBox, type PickItem } from '../ports/quick-input';
 import { askForCommand, askForUrl } from './entry-inputs';
@@ -96,21 +96,28 @@ export class AgentEditor {
 
   private async askForValue(table: Table, name: string, before: string): Promise<boolean> {
     const isHidden = isSecret(name, before);
+    const hasScheme = isHidden && table === 'headers' && /authorization$/i.test(name);
+    const { scheme: oldScheme } = withScheme('', before);
+    const schemeHint = oldScheme
+      ? `"${oldScheme.trim()}" stays before it.`
+      : 'Start with the scheme, such as "Bearer".';
     const typed = await showInputBox({
       title: `The value of ${name}`,
-      prompt: isHidden ? 'It goes into secret storage.' : undefined,
+      prompt: isHidden ? `It goes into secret storage.${hasScheme ? ` ${schemeHint}` : ''}` : undefined,
       password: isHidden,
       value: isHidden ? '' : before,
       validateInput: (text) => (isHidden && !text.trim() ? 'Enter a value.' : undefined),
       ignoreFocusOut: true,
     });
     if (typed === undefined) return false;
-    const value = typed.trim();
+    const { scheme, credential: value } = hasScheme
+      ? withScheme(typed.trim(), before)
+      : { scheme: '', credential: typed.trim() };
     await this.entries.update(this.id, (entry, hide) => ({
       ...entry,
       [table]: {
         ...Object.fromEntries(getEntries(entry, table)),
-        [name]: isHidden && canBeHidden(value) ? hide(name, value) : value,
+        [name]: scheme + (isHidden && canBeHidden(value) ? hide(name, value) : value),
       },
     }));
     return true;

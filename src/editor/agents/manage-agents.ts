@@ -6,6 +6,7 @@ import { confirm, reportError, showInfo, withCancelableProgress } from '../ports
 import { pickOne, separator, type PickItem } from '../ports/quick-input';
 import { describeAgent } from './agent-picker';
 import { AgentEditor } from './edit-agent';
+import { editOptions } from './edit-options';
 import { askForName, takenNames } from './entry-inputs';
 
 type Action = PickItem & { run?: () => PromiseLike<unknown> };
@@ -113,6 +114,7 @@ export class AgentManager {
     const actions: Action[] = [
       { label: 'Rename…', icon: 'edit', run: () => this.rename(id) },
       ...edits,
+      edit('Edit Protocol and File Access…', 'settings', () => editOptions(this.entries, id)),
       { label: 'Sign Out', icon: 'sign-out', run: () => this.signOut(id) },
       { label: 'Remove…', icon: 'trash', run: () => this.confirmAndRemove(id) },
     ];

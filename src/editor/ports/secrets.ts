@@ -1,6 +1,5 @@
 import PQueue from 'p-queue';
 import type * as vscode from 'vscode';
-import { looksLikeKey } from '../../core/credentials';
 import { getPath, getStrings } from '../../core/values';
 import type { SecretPrompt } from '../../host/editor-port';
 import { pickOne, showInputBox } from './quick-input';
@@ -40,7 +39,7 @@ export class Secrets {
   getOrAsk(name: string, question: SecretPrompt): Promise<string | undefined> {
     const getOrAsk = async (): Promise<string | undefined> => {
       const value = (await this.get(name)) ?? (await this.ask(name, question));
-      if (value !== undefined) await this.mark('visible', name, !question.isHidden && !looksLikeKey(value));
+      if (value !== undefined) await this.mark('visible', name, question.mayBeShown?.(value) ?? false);
       return value;
     };
     return this.prompts.add(getOrAsk, { throwOnTimeout: true });

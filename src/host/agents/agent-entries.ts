@@ -22,8 +22,13 @@ export interface SecretStore {
   set(name: string, value?: string): Promise<void>;
 }
 
+/** The last dot ends the agent's part, so that `gpt-4.1.KEY` is not a name of `gpt-4`. */
 function secretName(id: string, key: string): string {
-  return `${id}.${key}`.replace(/[^\p{L}\p{M}\p{N}_.-]+/gu, '-');
+  return `${id}.${key.replaceAll('.', '-')}`.replace(/[^\p{L}\p{M}\p{N}_.-]+/gu, '-');
+}
+
+function prefixOf(name: string): string {
+  return name.slice(0, name.lastIndexOf('.') + 1);
 }
 
 /** How version 0.1.0 began the names of an agent's secrets. It is the same for any two names in Cyrillic, for example. */
@@ -77,17 +82,20 @@ export class AgentEntries {
   /** The secrets that Skillet stored for this agent, and that its entry uses. */
   secretsOf(id: string): string[] {
     const used = secretsUsedIn(SCOPES.map((scope) => this.entriesIn(scope).get(id)));
-    return used.filter((name) => name.startsWith(secretName(id, '')) || name.startsWith(asciiPrefix(id)));
+    return used.filter((name) => [secretName(id, ''), asciiPrefix(id)].includes(prefixOf(name)));
   }
 
   /**
    * Changes an entry where it is defined, and puts a new one in the user's settings. `change` calls `hide` for each value
-   * that belongs in secret storage, and gets a reference to it. It must have no side effects. The agent's secrets that nothing uses any more are deleted.
+   * that belongs in secret storage, and gets a reference to it. It must have no side effects.
+   * A secret in `before` is replaced or deleted if nothing uses it any more.
    */
-  async update(id: string, change: (entry: Entry, hide: Hide) => Entry): Promise<void> {
-    const before = this.secretsOf(id);
-    // A secret that is being replaced keeps its name, unless something else uses it.
-    const kept = [...secretsUsedIn(change(this.get(id), () => '')), ...this.secretsInUse(id)];
+  async update(id: string, change: (entry: Entry, hide: Hide) => Entry, before = this.secretsOf(id)): Promise<void> {
+    // A secret that is being replaced keeps its name, unless something else uses it, such as a user's value that the
+    // workspace overrides.
+    const [user, workspace] = SCOPES.map((scope) => this.entriesIn(scope).get(id));
+    const withoutNewKeys = change(this.get(id), () => '');
+    const kept = [...secretsUsedIn(split(withoutNewKeys, user, workspace)), ...this.secretsInUse(id)];
     const taken = new Set([...this.secrets.names.filter((name) => !before.includes(name)), ...kept]);
     const added = new Map<string, string>();
     const hide: Hide = (key, value) => {
@@ -131,26 +139,28 @@ export class AgentEntries {
     return true;
   }
 
-  /** Gives an agent a copy of each secret whose name from version 0.1.0 does not tell it from another agent. */
+  /**
+   * Gives an agent a copy of each secret whose name from version 0.1.0 does not tell it from another agent. The original
+   * stays, because the settings of another workspace or profile, which cannot be read from here, may refer to it.
+   */
   async migrateSecrets(): Promise<void> {
     const owners = new Map<string, string>();
     for (const id of new Set(SCOPES.flatMap((scope) => [...this.entriesIn(scope).keys()]))) {
       const prefix = asciiPrefix(id);
       const moved = new Map<string, string>();
-      for (const name of secretsUsedIn(this.get(id)).filter((used) => used.startsWith(prefix))) {
-        // `gpt-4` may use `gpt-4.1.KEY` on purpose.
-        if (name.includes('.', prefix.length)) continue;
+      for (const name of secretsUsedIn(this.get(id)).filter((used) => prefixOf(used) === prefix)) {
         if (prefix === secretName(id, '') && !owners.has(name)) owners.set(name, id);
         const value = owners.get(name) === id ? undefined : await this.secrets.get(name);
         if (value !== undefined) moved.set(name, value);
       }
       if (moved.size === 0) continue;
-      await this.update(id, (entry, hide) => {
+      const withCopies = (entry: Entry, hide: Hide): Entry => {
         let json = JSON.stringify(entry);
         for (const [name, value] of moved)
           json = json.split(secretReference(name)).join(hide(name.slice(prefix.length), value));
         return JSON.parse(json) as Entry;
-      });
+      };
+      await this.update(id, withCopies, []);
     }
   }
 
@@ -194,6 +204,13 @@ export type Hide = (key: string, value: string) => string;
 /** A value that refers to a variable, a secret or the home folder has to stay where it is expanded. */
 export function canBeHidden(value: string): boolean {
   return value !== '' && !/\$\{|^~[\\/]/.test(value);
+}
+
+/** The value of a header such as `Authorization`. A token that is typed alone keeps the scheme that the header had. */
+export function withScheme(typed: string, before: string): { scheme: string; credential: string } {
+  const schemeOf = (value: string): string | undefined => /^[a-z][\w-]* (?=\S+$)/i.exec(value)?.[0];
+  const own = schemeOf(typed);
+  return { scheme: own ?? schemeOf(before) ?? '', credential: typed.slice(own?.length) };
 }
 
 export function withKeysHidden(entry: Entry, hide: Hide): Entry {

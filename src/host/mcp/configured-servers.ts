@@ -104,17 +104,19 @@ async function askForInput(
     throw new Error(`its input "${id}" runs an editor command, which Skillet does not do`);
   const options = getPath(input, 'options');
   const isHidden = getPath(input, 'password') === true;
+  const secretsOf = (answer: string): string[] => (isHidden ? [answer] : secretsAmong({ [id]: answer }));
   // The profile's inputs are the same in every workspace, and apart from a workspace's input with the same id.
   const owner = isFromFile ? (worktree?.toWorkspace(root) ?? root) : 'User/mcp.json';
   const value = await editor.secret(`${id} (${owner})`, {
     prompt: getString(input, 'description') ?? `Enter "${id}" for an MCP server`,
     isHidden,
     allowsEmpty: true,
+    mayBeShown: (answer) => secretsOf(answer).length === 0,
     suggestion: getString(input, 'default'),
     choices: Array.isArray(options) ? options.map((option) => getString(option, 'value') ?? String(option)) : undefined,
   });
   if (value === undefined) throw new Error(`no value was given for its input "${id}"`);
-  addSecrets(isHidden ? [value] : secretsAmong({ [id]: value }));
+  addSecrets(secretsOf(value));
   return value;
 }
 
