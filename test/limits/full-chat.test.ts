@@ -20,5 +20,6 @@ test('a reply without end stops when the chat is full', async () => {
   });
   await ask(chat, 'Go');
   expect(chat.state.fields.connection).toMatchObject({ title: 'This chat is full' });
+  expect(chat.state.rows.find(({ kind }) => kind === 'agent').content[0].text.length).toBeLessThan(110 * MIB);
   expectIdle(chat.state);
 });

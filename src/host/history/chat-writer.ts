@@ -14,6 +14,8 @@ import { mentionsAttachment, summaryLine, summaryPath, TAIL_BYTES } from './chat
 const WRITE_DELAY_MS = 200;
 /** A write blocks the thread, so during a burst of rows it waits, and the view gets them first. */
 const BURST = { rows: 100, maxWaitMs: 1000 };
+/** `contentSize` counts text only once it is taken, and a fast agent could fill the memory during the delay. */
+const MAX_PENDING_CHARS = 4_000_000;
 /** After a failure the whole chat must be written, so each attempt waits twice as long as the last. */
 const RETRY_DELAY_MS = { first: 1000, max: 60_000 };
 /** A file is rewritten once it is this much larger than twice the chat. */
@@ -48,6 +50,7 @@ export class ChatWriter {
   private readonly pending = new PatchBatch();
   private timer?: NodeJS.Timeout;
   private pendingRows = 0;
+  private pendingChars = 0;
   private scheduledAt = 0;
   private readonly itemSizes = new WeakMap<ToolContent, number>();
   private deltas = new RowDeltas();
@@ -81,6 +84,8 @@ export class ChatWriter {
     if (!(this.loaded && keys?.every((key) => BOOKKEEPING_FIELDS.has(key)))) this.schedule();
     const isInBurst = patch.op === 'row' && ++this.pendingRows % BURST.rows === 0;
     if (isInBurst && performance.now() - this.scheduledAt < BURST.maxWaitMs - WRITE_DELAY_MS) this.timer?.refresh();
+    if (patch.op === 'append' && (this.pendingChars += patch.text.length) > MAX_PENDING_CHARS)
+      queueMicrotask(() => this.writeIfWorking());
     // A message that has left the composer must survive a kill.
     if (saved?.outgoing ?? (!this.retry && saved?.queue)) queueMicrotask(() => this.flush());
   }
@@ -108,16 +113,22 @@ export class ChatWriter {
     this.removeOutdated();
   }
 
-  /** Until the next attempt, patches are only counted, so that the limit on a chat's size still holds. */
   private schedule(): void {
     if (this.timer) return;
     [this.pendingRows, this.scheduledAt] = [0, performance.now()];
-    this.timer = setTimeout(() => (this.retry ? this.takePending() : this.flush()), WRITE_DELAY_MS);
+    this.timer = setTimeout(() => this.writeIfWorking(), WRITE_DELAY_MS);
+  }
+
+  /** Until the next attempt, patches are only counted, so that the limit on a chat's size still holds. */
+  private writeIfWorking(): void {
+    if (this.retry) this.takePending();
+    else this.flush();
   }
 
   private takePending(): string {
     clearTimeout(this.timer);
     this.timer = undefined;
+    this.pendingChars = 0;
     return this.pending
       .take()
       .map((patch) => this.serialize(patch))
