@@ -58,6 +58,8 @@ test.each([
   [['--full-auto', '--ask-for-approval', 'never'], { GOOSE_MODE: 'auto' }],
   [['--allow-all-tools', '--allow-tool=shell', '--allowedTools', 'Bash'], { OPENCODE_PERMISSION: '{}' }],
   [['--trust-all-tools', '--auto-approve=true'], { MY_AGENT_YOLO: '1' }],
+  [['--auto', 'high'], {}],
+  [['--auto'], {}],
 ])('removes %j and %j, whatever the command is', async (args, env) => {
   const { agents } = await findImportable(tempFolder(), {}, { a: { command: 'wrapper', args: [...args, 'acp'], env } });
   expect([agents[0].entry, agents[0].dropped]).toEqual([

@@ -40,7 +40,9 @@ function removeAutoApproval({ command, args, env }: Importable['entry']): Pick<I
   const isApproving = (arg: string, index: number): boolean => {
     // Before the package name, `-y` belongs to npx and means "install without asking".
     if (isNpx && arg === '-y' && args.slice(0, index).every((earlier) => earlier.startsWith('-'))) return false;
-    if (isAutoApproval('options', args[index - 1] ?? '')) return !isAutoApproval('restrictions', arg);
+    // One agent's option is another's flag, which takes no value.
+    const canBeValue = !arg.startsWith('-') && arg !== 'acp';
+    if (canBeValue && isAutoApproval('options', args[index - 1] ?? '')) return !isAutoApproval('restrictions', arg);
     const [name = '', value] = arg.split(/=(.*)/s);
     if (isAutoApproval('options', name)) return !isAutoApproval('restrictions', value ?? args[index + 1] ?? '');
     return isAutoApproval('flags', name) && !isAutoApproval('restrictions', value ?? '');
