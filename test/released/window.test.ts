@@ -42,7 +42,7 @@ describe.skipIf(IS_WINDOWS)('a window on the storage and state of format 1', () 
     await run('skillet.deleteSecret');
     expect([settings.agents, secrets, labels(shown.picks[0]).slice(2)]).toEqual([
       { работа: using('работа.KEY'), личный: using('личный.KEY') },
-      { 'работа.KEY': 'shared', 'личный.KEY': 'shared' },
+      { '-.KEY': 'shared', 'работа.KEY': 'shared', 'личный.KEY': 'shared' },
       ['работа.KEY', 'личный.KEY'],
     ]);
   });
