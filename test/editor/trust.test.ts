@@ -26,7 +26,7 @@ test('an untrusted workspace starts nothing and supplies no agent, until it is t
   await chat.button('Agent: mine').click();
   await expect
     .poll(() => editor.quickPick.locator('.label-name').allInnerTexts())
-    .toEqual(['mine', 'Demo', 'Add an Agent…']);
+    .toEqual(['mine', 'Demo', 'Add an Agent…', 'Manage Agents…']);
   await editor.page.keyboard.press('Escape');
   expect([mine.processes, theirs.processes, await chat.draft()]).toEqual([[], [], 'Hello']);
 
