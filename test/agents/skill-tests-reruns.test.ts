@@ -61,7 +61,8 @@ test('a cell says why it did not pass, and keeps its result when another test ru
   expect(await cell('Publish').innerText()).toMatch(/Failed[^]*1 request rejected/);
   expect(await cell('Second').innerText()).toMatch(/Not graded[^]*grader/);
 
-  await editor.openFile(CASES);
+  await editor.page.getByRole('tab', { name: /^evals\.json/ }).click();
+  await editor.page.locator('.monaco-editor.focused[data-uri$="evals.json"]').waitFor();
   await editor.page.keyboard.press('ControlOrMeta+Home');
   await editor.page.locator('.testing-run-glyph').first().click();
   await answer('Run');
