@@ -143,13 +143,13 @@ const PARTS = {
     });
     execSync(`git archive 1ef79b9 src docs | tar -x -C "${task}"`, { cwd: ROOT });
     editor.changeSettings({ 'editor.wordWrap': 'off' });
-    await page.setViewportSize({ width: 1040, height: 1010 });
+    await page.setViewportSize({ width: 1040, height: 900 });
     await editor.open(`folder=${task}`);
     await editor.setSidebarWidth(500);
     await editor.freshChat('Claude');
     await chat.ready();
     await chat.send(PROMPTS.implement);
-    for (let asked = 0; asked < 7; asked++) {
+    for (let asked = 0; asked < 6; asked++) {
       const allow = await chat.button('Yes').elementHandle();
       await allow.click();
       await allow.waitForElementState('hidden');

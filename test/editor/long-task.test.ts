@@ -77,7 +77,7 @@ test.each(LONG_TASK_AGENTS)("%s's long task reads at a glance", async (name) => 
   await chat.send(PROMPTS.implement);
   const done = chat.log.getByText('One test still fails');
   const allow = chat.permission.locator('.buttons > *').first();
-  for (let asked = 0; asked < (name === 'codex' ? 0 : 7); asked++) {
+  for (let asked = 0; asked < { claude: 6, codex: 0, opencode: 7 }[name]; asked++) {
     const button = await allow.elementHandle();
     await expectHalfForTranscript(chat);
     await button.click();

@@ -82,10 +82,15 @@ describe.each(LONG_TASK_AGENTS)('%s', (name) => {
   test('edits have their counts, failed commands their exit codes, and each turn its own todos', async () => {
     const { play, rowsOf } = await startTask(name);
     await play(PROMPTS.explore);
-    const commands = {
-      claude: ['Type-check the host', 'Run the unit tests'],
-      codex: ['./node_modules/.bin/tsc -p src --noEmit', 'scripts/unit.sh'],
-      opencode: ['./node_modules/.bin/tsc -p src --noEmit', 'sh scripts/unit.sh'],
+    const typeCheck = [
+      'agent: Now the type check and …',
+      './node_modules/.bin/tsc -p src --noEmit · exit 127 (failed)',
+      'thought',
+    ];
+    const checks = {
+      claude: ['agent: Now the tests.', 'Run the unit tests · exit 1 (failed)'],
+      codex: [...typeCheck, 'scripts/unit.sh · exit 1 (failed)'],
+      opencode: [...typeCheck, 'sh scripts/unit.sh · exit 1 (failed)'],
     }[name];
     expect(await play(PROMPTS.implement)).toEqual([
       'thought',
@@ -97,10 +102,7 @@ describe.each(LONG_TASK_AGENTS)('%s', (name) => {
       'pins.ts +11 (completed)',
       'draft.ts +1 (completed)',
       'chats.md +2 (completed)',
-      'agent: Now the type check and …',
-      `${commands[0]} · exit 127 (failed)`,
-      'thought',
-      `${commands[1]} · exit 1 (failed)`,
+      ...checks,
       expect.stringMatching(/^agent: Pinning is in/),
       'turn',
     ]);
