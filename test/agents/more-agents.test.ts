@@ -3,13 +3,16 @@ import { existsSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { describe, expect, test } from 'vitest';
 import { PINNED_AGENTS } from '../../scripts/lib/real-agents';
+import { commandOf } from '../../src/core/chat/command';
 import { summarizeTool } from '../../src/core/chat/tool-summary';
 import { fileAttachment } from '../../src/host/chat/attachments';
 import { draft, shown, text } from '../support/drafts';
+import { read } from '../support/edits';
 import { PNG, write } from '../support/files';
 import { ask, idle, lines, nextRequest } from '../support/host';
 import { MORE_AGENTS } from '../support/real-agents';
 import { allowEverything, realChat } from '../support/real-chat';
+import { rewindTo } from '../support/review';
 import { NAMES, PLACES } from '../support/skill-places';
 import { skillWorld } from '../support/skill-world';
 
@@ -118,6 +121,47 @@ describe.each(MORE_AGENTS)('%s', (agent) => {
     const refused = model.cue({ status: 401 });
     await ask(chat, refused);
     expect([chat.state.fields.signInMessage, shown(chat.state.fields.draft)]).toEqual([expect.any(String), refused]);
+  });
+
+  test('is stopped for a steer, resumes after a restart in mid-turn, and is rewound', async () => {
+    const { host, model, chat } = await realChat(agent);
+    const [rejected, made] = ['rejected.txt', 'made.txt'].map((name) => join(host.workspace, name));
+    const words = ['ASTER', 'BORAGE', 'CLOVER', 'DAISY', 'BODY_ALPHA', 'FENNEL', 'an earlier session'];
+    void chat.send([text(`ASTER ${model.cue({ shell: `touch ${rejected}` })}`)]);
+    const { outcome } = await chat.reject((await nextRequest(chat)).id, [text('Use BORAGE instead')]);
+    expect([outcome, model.timesSeen('BORAGE'), existsSync(rejected)]).toEqual(['completed', 1, false]);
+
+    allowEverything(chat);
+    const command = `echo x > ${made}; sleep 60`;
+    const turn = chat.send([text(`CLOVER ${model.cue({ shell: command })}`)]);
+    await expect.poll(() => read(made)).toBe('x\n');
+    const steer = chat.send(draft`DAISY, and use [alpha]`, { steers: true });
+    expect([(await turn).outcome, (await steer).outcome]).toEqual(['stopped', 'completed']);
+    expect([model.timesSeen('DAISY'), model.timesSeen('BODY_ALPHA')]).toEqual([1, 1]);
+    const stopped: any = chat.state.rows.findLast(({ kind }) => kind === 'tool');
+    expect([commandOf(stopped, chat.state), summarizeTool(stopped, chat.state).status]).toEqual([command, 'cancelled']);
+
+    const before = lines(chat);
+    const unfinished = `FENNEL ${model.cue({ dawdle: true })}`;
+    void chat.send([text(unfinished)]);
+    // Droid says nothing until its model has finished, so its message still counts as unsent.
+    await expect
+      .poll(() => (agent === 'droid' ? model.timesSeen('FENNEL') > 0 : /Still going/.test(lines(chat).join())))
+      .toBe(true);
+    await host.shutDown();
+    const reloaded = host.twin();
+    const resumed = await reloaded.start(await reloaded.load(chat.id));
+    expect(lines(resumed).slice(0, before.length)).toEqual(before);
+    expect([lines(resumed)[before.length], shown(resumed.state.fields.draft)]).toEqual(
+      agent === 'droid' ? [undefined, unfinished] : [`user: ${unfinished}`, ''],
+    );
+    await ask(resumed, 'Go on.');
+    expect(model.sawAmong(words)).toEqual(words.slice(0, -1));
+
+    await resumed.review.settled;
+    const clover = resumed.state.rows.filter(({ kind }) => kind === 'user')[2];
+    await ask(await rewindTo({ host: reloaded, chat: resumed }, clover), 'Do this instead.');
+    expect([read(made), model.sawAmong(words)]).toEqual([undefined, ['ASTER', 'BORAGE', 'an earlier session']]);
   });
 });
 

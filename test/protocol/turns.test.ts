@@ -286,3 +286,27 @@ describe('skills', () => {
     expect(lines(chat).sort()).toEqual(['agent: Done.', 'user: Use [alpha] please', 'user: [beta] from elsewhere']);
   });
 });
+
+test('a command that Stop ended keeps its title and output when Droid reports it again', async () => {
+  const content = (words) => [{ type: 'content', content: text(words) }];
+  const cancelled = content('Error: Tool execution cancelled by user');
+  const { agent, chat } = await chatWith({ version: 1, name: '@factory/cli' });
+  let finish;
+  agent.onPrompt = (session) => {
+    session.tool('running', { title: 'make', kind: 'execute', status: 'in_progress', content: content('So far') });
+    session.tool('waiting', { title: 'make test', kind: 'execute', status: 'pending' });
+    return new Promise((resolve) => (finish = resolve));
+  };
+  const turn = chat.send([text('Build')]);
+  await expect.poll(() => lines(chat)).toHaveLength(3);
+  chat.stop();
+  agent.session.tool('running', { status: 'failed' });
+  agent.session.tool('running', { title: 'Tool call', kind: 'other', status: 'pending', rawInput: {} });
+  for (const id of ['running', 'waiting']) agent.session.tool(id, { status: 'failed', content: cancelled });
+  finish('cancelled');
+  await turn;
+  expect(chat.state.rows.filter(({ kind }) => kind === 'tool')).toMatchObject([
+    { title: 'make', toolKind: 'execute', status: 'failed', content: [{ text: 'So far' }] },
+    { title: 'make test', status: 'failed', content: [{ text: cancelled[0].content.text }] },
+  ]);
+});

@@ -217,7 +217,7 @@ const MORE_RECIPES = {
 
 /** The agents that every suite runs. */
 export const REAL_AGENTS = Object.keys(RECIPES);
-/** The agents that only more-agents.test.ts runs. */
+/** The agents that get a shorter run. */
 export const MORE_AGENTS = Object.keys(MORE_RECIPES);
 
 export const skillFolderOf = (name) => (name === 'claude' ? '.claude/skills' : '.agents/skills');

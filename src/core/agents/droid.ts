@@ -88,5 +88,7 @@ export const droid: AgentProfile = {
     ...DEFAULT_PROFILE.tools,
     skillUse: ({ title, rawInput }) => (title === 'Skill' ? namedSkill(rawInput, 'skill') : undefined),
     meaningOf,
+    // After Stop has ended a command, it announces that call again without its name, and then replaces its terminal.
+    repeatsEnd: ({ title, output }) => title === 'Tool call' || output === 'Error: Tool execution cancelled by user',
   },
 };

@@ -237,6 +237,8 @@ export interface AgentProfile {
     /** Recognizes the call with which the model activates a skill. */
     skillUse(call: ToolCallFacts): SkillUse | undefined;
     meaningOf(call: ToolCallFacts): ToolMeaning;
+    /** Recognizes an update that says nothing new about a call that has ended, and would erase what it showed. */
+    repeatsEnd?(call: ToolCallFacts): boolean;
     /** For an agent that does not put a question in its field's title, or that marks secrets. */
     questionField?(key: string, schema: unknown): QuestionField | undefined;
   };

@@ -62,9 +62,13 @@ function subagentRows(
   ];
 }
 
-function endedBy(chat: ReadonlyChatState, { id, status }: ToolRow, { wasKilled }: ToolMeaning): ToolRow['endedBy'] {
+function endedBy(
+  chat: ReadonlyChatState,
+  { id, status }: ToolRow,
+  { hasFailed, wasKilled }: ToolMeaning,
+): ToolRow['endedBy'] {
   const wasRunning = isInProgress(chat.rowOfKind('tool', id)?.status ?? 'completed');
-  if (isStopping(chat) && wasRunning && (status === 'failed' || wasKilled)) return 'stop';
+  if (isStopping(chat) && wasRunning && (status === 'failed' || hasFailed || wasKilled)) return 'stop';
   return wasKilled ? 'kill' : undefined;
 }
 

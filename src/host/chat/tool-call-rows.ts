@@ -18,6 +18,8 @@ export class ToolCallRows {
 
   put(call: ToolRow, meta?: unknown, isReplay = false): void {
     const facts = factsOf(call, meta, isReplay);
+    const before = this.model.rowOfKind('tool', call.id);
+    if (before && !isInProgress(before.status) && this.rules.repeatsEnd?.(facts)) return;
     const skill = this.skills.usedBy(facts) ?? call.skill;
     const durationMs = (isReplay ? undefined : this.time(call)) ?? call.durationMs;
     this.model.commitAll(putToolCall(this.model, { ...call, skill, durationMs }, this.rules.meaningOf(facts)));
