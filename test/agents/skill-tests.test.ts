@@ -2,12 +2,12 @@
 import { execFile, execFileSync } from 'node:child_process';
 import { cpSync, existsSync, mkdtempSync, readdirSync, readFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
-import { join } from 'node:path';
+import { dirname, join } from 'node:path';
 import { afterAll, beforeAll, describe, expect, onTestFailed, onTestFinished, test } from 'vitest';
 import { removeFolder, ROOT } from '../../scripts/lib/project';
 import { tempFolder, write, writeSkill } from '../support/files';
 import { ModelServer } from '../support/model-server';
-import { REAL_AGENTS, realAgent, skillFolderOf } from '../support/real-agents';
+import { MORE_AGENTS, REAL_AGENTS, realAgent, skillFolderOf } from '../support/real-agents';
 import { LAYOUTS } from '../support/skill-places';
 
 const DESCRIPTION = 'Writes haiku about ledgers';
@@ -130,6 +130,46 @@ describe.each(REAL_AGENTS)('%s', (name) => {
     const signedOut = { outcome: 'error', reason: expect.stringContaining('key') };
     expect([code, tests, model.requestsWith('SECOND_QUERY')]).toMatchObject([2, [signedOut, signedOut], []]);
   });
+});
+
+test.each(MORE_AGENTS)('%s runs queries and a case, and gets no installed copy of the skill', async (name) => {
+  const { home, model, run } = await setUp(
+    name,
+    [
+      { query: 'A haiku, please', should_trigger: true },
+      { query: 'What is two and two?', should_trigger: true },
+    ],
+    [{ id: 1, prompt: 'Write THE_TASK', check: 'grep ledger poem.txt' }],
+  );
+  const isCline = name === 'cline';
+  const namesSkill = (request) => /(?:\b|\\n)poet\b/.test(request);
+  model.behavior = (request) => {
+    if (/"call_\d+"/.test(request) || !namesSkill(request)) return undefined;
+    if (request.includes('BODY_POET')) return { shell: 'echo An old ledger > poem.txt' };
+    return request.includes('A haiku, please') ? { skill: 'poet', path: '' } : undefined;
+  };
+  const copy = dirname(
+    write(home, '.agents/skills/poet/SKILL.md', '---\nname: poet\ndescription: INSTALLED_COPY\n---\nINSTALLED_COPY\n'),
+  );
+  if (isCline) {
+    const refusal = { outcome: 'error', reason: expect.stringContaining(`from ${copy}, and cannot be kept from it`) };
+    expect([await run(), model.requestsWith('')]).toMatchObject([{ code: 2, tests: [refusal, refusal, refusal] }, []]);
+    removeFolder(copy);
+  }
+  const { code, tests } = await run('--allow', 'execute');
+  expect([code, tests]).toMatchObject([
+    1,
+    [
+      { outcome: 'passed', trigger_rate: 1 },
+      { outcome: 'failed', trigger_rate: 0 },
+      { outcome: 'passed', delta: { pass_rate: 1 }, results: [{ changes: [{ path: 'poem.txt' }] }, { changes: [] }] },
+    ],
+  ]);
+  expect(model.requestsWith('INSTALLED_COPY')).toEqual([]);
+  expect(model.requestsWith('THE_TASK').filter((request) => !namesSkill(request))).toHaveLength(1);
+  expect([model.requestsWith('two and two')[0].includes(DESCRIPTION), tests[1].reason]).toEqual(
+    isCline ? [false, expect.stringContaining("only the skill's name")] : [true, undefined],
+  );
 });
 
 test.each(REAL_AGENTS.filter((name) => LAYOUTS[name].plugin))(

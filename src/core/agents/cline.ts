@@ -37,6 +37,7 @@ export const cline: AgentProfile = {
       keyOf: (file) => plainName(file).toLowerCase(),
       duplicates: 'first',
     },
+    omitsDescriptions: true,
     refresh: 'new chat',
     syntax: { ...SLASH_COMMANDS, takesOnlyText: true },
   },

@@ -89,6 +89,8 @@ export interface SkillSupport {
   pluginManifests?: readonly string[];
   /** Matches the names that its syntax can invoke. No syntax can invoke one with whitespace. */
   invocableName?: RegExp;
+  /** Its model chooses a skill by its name alone. */
+  omitsDescriptions?: boolean;
   /** The frontmatter fields that it supports, besides `name` and `description`. */
   readsFields?: readonly string[];
   /** What is sure to make it load a new skill. Some agents also watch their folders. */

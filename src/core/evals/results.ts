@@ -102,7 +102,7 @@ export interface FileChange {
 
 export interface RunResult extends PlannedRun {
   outcome: Outcome;
-  /** A sentence that says why it was neither passed nor failed. */
+  /** A sentence that says why it did not pass, where its grades and its check do not. */
   reason?: string;
   /** For a query, if it could be observed. */
   triggered?: boolean;

@@ -1,6 +1,6 @@
 // Sums up runs as a table of tests by agents.
 import { groupBy } from '../values';
-import type { Cell, Comparison, Figures, Outcome, PlannedRun, RunResult, Table, Test, TestPlan } from './results';
+import type { Cell, Comparison, Figures, PlannedRun, RunResult, Table, Test, TestPlan } from './results';
 
 /** A query must trigger in more than this share of its runs, or in less if it should not. */
 export const TRIGGER_THRESHOLD = 0.5;
@@ -63,10 +63,11 @@ export function compareCells(cells: readonly Cell[]): Comparison {
 
 function judge(test: Test, runs: readonly RunResult[]): Pick<Cell, 'outcome' | 'reason'> {
   const withSkill = runs.filter(({ hasSkill }) => hasSkill);
-  const count = (outcome: Outcome): number => withSkill.filter((run) => run.outcome === outcome).length;
-  const failedShare = count('failed') / withSkill.length;
+  const failed = withSkill.filter(({ outcome }) => outcome === 'failed');
+  const failedShare = failed.length / withSkill.length;
   // The other runs could not have changed this.
-  if (test.kind === 'case' ? failedShare > 0 : failedShare >= TRIGGER_THRESHOLD) return { outcome: 'failed' };
+  if (test.kind === 'case' ? failedShare > 0 : failedShare >= TRIGGER_THRESHOLD)
+    return { outcome: 'failed', reason: failed[0]?.reason };
   const open =
     runs.find(({ outcome }) => outcome === 'error') ??
     runs.find(({ outcome }) => outcome === 'stopped') ??

@@ -126,7 +126,12 @@ class TestRunner {
     if (error) return { ...facts, ...this.failure(setup.agent.id, error) };
     if (doubt) return { ...facts, outcome: 'notObserved', reason: doubt };
     if (wasSeen) this.observable.add(setup.agent.id);
-    return { ...facts, triggered: wasSeen, outcome: wasSeen === test.shouldTrigger ? 'passed' : 'failed' };
+    if (wasSeen === test.shouldTrigger) return { ...facts, triggered: wasSeen, outcome: 'passed' };
+    const { title, profile } = setup.agent;
+    const reason = profile.skills.omitsDescriptions
+      ? `${title} tells its model only the skill's name, so a different description would not change this.`
+      : undefined;
+    return { ...facts, triggered: wasSeen, outcome: 'failed', reason };
   }
 
   private async case(
