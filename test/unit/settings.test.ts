@@ -50,6 +50,25 @@ test('the default agent is the named one, else the first, else the demo', () => 
   );
 });
 
+test('naming an installed agent changes neither the order of agents nor the default', () => {
+  const provided = new Map(['first', 'second', 'demo'].map((id) => [id, PROVIDED.get('demo')]));
+  const order = (agents) => {
+    const settings = readSettings((key) => ({ agents })[key], { home: '/home/u', env: {} }, provided);
+    return `${settings.defaultAgent}: ${[...settings.agents.keys()].join(' ')}`;
+  };
+  expect([
+    order({ second: { name: 'Mine' } }),
+    order({ second: { name: 'Mine' }, own: { name: 'Own', command: 'own' } }),
+    order({ notInstalledHere: { name: 'Mine' } }),
+    order({ second: { env: { A: '2' } } }),
+  ]).toEqual([
+    'first: first second demo',
+    'own: own first second demo',
+    'first: first second demo notInstalledHere',
+    'second: second first demo',
+  ]);
+});
+
 test('an entry without a command adds to an installed agent, and an agent at a URL does not share files', () => {
   const settings = read({
     agents: { demo: { args: ['--more'], env: { B: '${secret:b}' } }, remote: { url: 'wss://example.com/acp' } },

@@ -142,7 +142,7 @@ class HistoryPicker {
     const storedItem = ({ chat, isInWorkspace }: (typeof this.stored)[number]): Item & { time: number } => ({
       label: chat.title,
       description: joinDetails(
-        settings.agents.has(chat.agentId) ? titleOf(settings, chat.agentId) : chat.agentTitle,
+        titleOf(settings, chat.agentId, chat.agentTitle),
         !isInWorkspace && basename(chat.cwd),
         formatAge(chat.updatedAt),
       ),

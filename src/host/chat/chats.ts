@@ -132,9 +132,8 @@ export class Chats {
       this.all.some(({ state: other }) => other.fields.agentId === agentId && other.fields.sessionId === sessionId);
     const additionalRoots = this.otherWorkspaceFolders(cwd) ?? fields.additionalRoots;
     const earlierAgents = id === fields.id ? fields.earlierAgents : undefined;
-    const settings = this.dependencies.settings();
-    const mayBeRenamed = settings.agents.has(agentId) && agentId !== DEMO_AGENT_ID;
-    const agentTitle = mayBeRenamed ? titleOf(settings, agentId) : fields.agentTitle;
+    const agentTitle =
+      agentId === DEMO_AGENT_ID ? fields.agentTitle : titleOf(this.dependencies.settings(), agentId, fields.agentTitle);
     return this.add(
       {
         fields: {
@@ -245,9 +244,9 @@ export class Chats {
   followAgents(): void {
     const settings = this.dependencies.settings();
     for (const chat of this.all) {
-      const { agentId, connection } = chat.state.fields;
+      const { agentId, agentTitle, connection } = chat.state.fields;
       const exists = settings.agents.has(agentId);
-      if (exists) chat.setAgentTitle(titleOf(settings, agentId));
+      chat.setAgentTitle(titleOf(settings, agentId, agentTitle));
       // It failed for a reason that no longer holds.
       if (connection.phase === 'failed' && exists === Boolean(connection.isAgentMissing)) void chat.start();
     }

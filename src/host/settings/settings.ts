@@ -134,7 +134,11 @@ export function readSettings(get: (key: string) => unknown, variables: Variables
       problem: 'The setting skillet.agents must be an object, with one key for each agent.',
     });
   const entries = new Map(Object.entries(isRecord(raw) ? raw : {}));
-  for (const id of new Set([...entries.keys(), ...provided.keys()])) {
+  // The first agent is the default, so an entry that only renames an installed one must not move it to the front.
+  const placed = [...entries].flatMap(([id, entry]) =>
+    isRecord(entry) && Object.keys(entry).join() === 'name' ? [] : id,
+  );
+  for (const id of new Set([...placed, ...provided.keys(), ...entries.keys()])) {
     try {
       agents.set(id, readAgent(id, entries.has(id) ? entries.get(id) : {}, variables, provided.get(id)));
     } catch (error) {
@@ -167,9 +171,10 @@ export function agentSettings({ agents }: Settings, id: string): AgentSettings {
   return agent;
 }
 
-export function agentTitle({ agents }: Settings, id: string): string {
+/** An agent that is gone keeps `lastKnown`. */
+export function agentTitle({ agents }: Settings, id: string, lastKnown = id): string {
   const agent = agents.get(id);
-  return (agent && 'title' in agent && agent.title) || id;
+  return agent ? agent.title || id : lastKnown;
 }
 
 /** Whether the agent sees the same paths and sockets as Skillet. */
