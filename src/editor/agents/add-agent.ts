@@ -1,15 +1,16 @@
 import { basename } from 'node:path';
 import * as vscode from 'vscode';
-import { getEntries, isRecord } from '../../core/values';
+import { getArray, getEntries, isRecord } from '../../core/values';
 import { withKeysHidden, type AgentEntries, type Hide } from '../../host/agents/agent-entries';
 import { agentsOnPath, type FoundAgent } from '../../host/agents/agents-on-path';
 import type { Entry } from '../../host/agents/entry-values';
+import { importAdditions } from '../../host/agents/import-additions';
 import type { Host } from '../../host/host';
 import { findImportable, type Importable } from '../../host/agents/other-clients';
 import { DEMO_AGENT_ID } from '../../host/settings/settings';
 import { showInfo, showWarning } from '../ports/notifications';
 import { pickMany, pickOne, separator, showInputBox, type PickItem } from '../ports/quick-input';
-import { askForCommand, askForName, askForUrl, takenNames } from './entry-inputs';
+import { askForCommand, askForName, askForUrl, expandUrl, takenNames } from './entry-inputs';
 import type { RegistryCommands } from './registry-commands';
 
 function unusedName(name: string, taken: readonly string[]): string {
@@ -92,11 +93,16 @@ export class AgentAdder {
   private async importOne({ name, registryId, entry }: Importable): Promise<string | undefined> {
     if (!registryId) return this.add(name, (hide) => withKeysHidden(entry, hide));
     if (!(await this.registry.ensureInstalled(registryId))) return undefined;
+    const { added, conflicts } = importAdditions(this.entries.get(registryId), entry);
     await this.entries.update(registryId, (existing, hide) => {
-      const imported = withKeysHidden(entry, hide);
-      const env = Object.fromEntries([...getEntries(imported, 'env'), ...getEntries(existing, 'env')]);
-      return { ...imported, ...existing, env };
+      const parts = [existing, withKeysHidden(added, hide)];
+      const args = parts.flatMap((part) => getArray(part, 'args') ?? []);
+      return { ...existing, args, env: Object.fromEntries(parts.flatMap((part) => getEntries(part, 'env'))) };
     });
+    if (conflicts.length > 0)
+      void showWarning(
+        `${name} already has its own values for these, so they were not imported: ${conflicts.join(', ')}. Change them with "Skillet: Manage Agents".`,
+      );
     return registryId;
   }
 
@@ -125,7 +131,7 @@ export class AgentAdder {
     const title = 'Enter the bearer token, or leave this empty if none is needed';
     const token = (await showInputBox({ title, password: true, ignoreFocusOut: true }))?.trim();
     if (token === undefined) return undefined;
-    return this.add(new URL(url).host, (hide) => ({
+    return this.add(new URL(expandUrl(url)).host, (hide) => ({
       ...withKeysHidden({ url }, hide),
       ...(token && { headers: { Authorization: `Bearer ${hide('token', token)}` } }),
     }));

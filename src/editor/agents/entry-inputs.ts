@@ -1,6 +1,8 @@
 // The questions that adding and editing an agent share. Each resolves to undefined if the user canceled.
+import { homedir } from 'node:os';
 import { parseCommand } from '../../core/command-line';
 import { agentTitle, type Settings } from '../../host/settings/settings';
+import { expandVariables } from '../../host/settings/variables';
 import { showInputBox } from '../ports/quick-input';
 
 function commandProblem(line: string): string | undefined {
@@ -23,8 +25,19 @@ export async function askForCommand(value?: string): Promise<ReturnType<typeof p
   return line === undefined || line === value ? undefined : parseCommand(line);
 }
 
-function urlProblem(url: string): string | undefined {
-  if (!/^(?:http|ws)s?:\/\//i.test(url) || !URL.canParse(url)) return 'Start with https://, http://, wss:// or ws://.';
+/** As the agent gets it. A variable may stand for any part of it. */
+export function expandUrl(typed: string): string {
+  return expandVariables(typed, { home: homedir(), env: process.env });
+}
+
+function urlProblem(typed: string): string | undefined {
+  const url = expandUrl(typed);
+  if (!/^(?:http|ws)s?:\/\//i.test(url) || !URL.canParse(url)) {
+    const [, unset] = [...typed.matchAll(/\$\{env:([^}]+)\}/g)].find(([, name = '']) => !process.env[name]) ?? [];
+    return unset
+      ? `The variable ${unset} is not set in this window.`
+      : 'Start with https://, http://, wss:// or ws://.';
+  }
   const { username, password } = new URL(url);
   return username || password ? 'Leave out the user name and password. Credentials go in a header.' : undefined;
 }
