@@ -143,7 +143,7 @@ export async function createSkillet(
   );
   refresh();
   // Before an agent starts and looks up its key.
-  await createAgentEntries(secrets).migrateSecrets().catch(logError(log, 'Renaming stored keys'));
+  await createAgentEntries(context, secrets).migrateSecrets().catch(logError(log, 'Renaming stored keys'));
   await views.restore(reportError);
   await host.comparisons.restore().catch(reportError);
   const compare = new CompareController(context.extensionUri, host, views, sources, virtualDocuments);

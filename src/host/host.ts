@@ -6,6 +6,7 @@ import { AgentPool } from './agents/agent-pool';
 import { agentReport } from './agents/agent-report';
 import { InstalledAgents } from './agents/registry/installed-agents';
 import { SavedConfigValues } from './agents/saved-config-values';
+import { SecretCopies } from './agents/secret-copies';
 import { AuditLog } from './chat/audit-log';
 import type { Chat } from './chat/chat';
 import { Chats } from './chat/chats';
@@ -93,10 +94,13 @@ export function createHost(options: HostOptions): Host {
   const { storage, workspaceStorage = storage, home = homedir(), env = process.env, log, mcpRelay } = options;
   const editor = { ...headlessEditor, ...options.editor };
   const installedAgents = new InstalledAgents(join(storage, 'agents'), log);
+  const secretCopies = new SecretCopies(options.memento);
+  const getSetting = (key: string): unknown =>
+    key === 'agents' ? secretCopies.applyTo(options.getSetting(key)) : options.getSetting(key);
   const settings = (): Settings => {
     const provided = new Map([...installedAgents.programs(), ...(options.builtInAgents ?? [])]);
     const variables = { home, workspaceFolder: editor.workspaceFolders()[0], env: process.env };
-    const read = readSettings((key) => options.getSetting(key), variables, provided);
+    const read = readSettings(getSetting, variables, provided);
     return options.isRemoteWindow ? forRemoteWindow(read, provided) : read;
   };
   // With no folder open, a chat works in the home folder, which is too large to snapshot.

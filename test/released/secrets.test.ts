@@ -1,6 +1,7 @@
 // The entries and the names of secrets here are as version 0.1.0 wrote them.
 import { expect, test } from 'vitest';
 import { entriesInMemory } from '../support/agent-entries';
+import { Host } from '../support/host';
 
 const using = (name, variable = 'API_KEY') => ({ command: 'a', env: { [variable]: `\${secret:${name}}` } });
 
@@ -54,6 +55,42 @@ test('a workspace that is opened later still finds the key that it shared, even 
   const second = entriesInMemory({}, secrets, { личный: using('-.API_KEY') });
   await second.entries.migrateSecrets();
   expect(second.entries.secretsOf('личный').map((name) => secrets[name])).toEqual(['shared']);
+});
+
+test('after Sign Out, settings that still name the shared key do not give it back to that agent', async () => {
+  const host = new Host();
+  const secrets = { '-.API_KEY': 'shared' };
+  const old = { работа: using('-.API_KEY') };
+  const first = entriesInMemory({}, secrets, old, host.memory);
+  await first.entries.migrateSecrets();
+  await first.entries.deleteKeys('работа');
+
+  host.settings.agents = { ...old, личный: using('-.API_KEY') };
+  expect(Object.fromEntries(host.core.settings().agents)).toMatchObject({
+    работа: using('работа.API_KEY'),
+    личный: using('-.API_KEY'),
+  });
+  await entriesInMemory({}, secrets, old, host.memory).entries.migrateSecrets();
+  expect(secrets).toEqual({ '-.API_KEY': 'shared' });
+});
+
+test('an agent that is in two workspaces has one copy of the shared key, which Sign Out deletes in either', async () => {
+  const [secrets, state] = [{ '-.API_KEY': 'shared' }, new Map()];
+  const [first, second] = [1, 2].map(() => entriesInMemory({}, secrets, { работа: using('-.API_KEY') }, state).entries);
+  for (const entries of [first, second]) await entries.migrateSecrets();
+  await second.deleteKeys('работа');
+  expect(secrets).toEqual({ '-.API_KEY': 'shared' });
+});
+
+test('a new key does not take the name of the one that the agent shared', async () => {
+  const { entries, secrets } = entriesInMemory(
+    { 'a b': using('a-b.API_KEY'), 'a-b': using('a-b.API_KEY') },
+    { 'a-b.API_KEY': 'both' },
+  );
+  await entries.migrateSecrets();
+  for (const id of ['a b', 'a-b']) await entries.deleteKeys(id);
+  await entries.update('a-b', (entry, hide) => ({ ...entry, env: { API_KEY: hide('API_KEY', 'new') } }));
+  expect(entries.secretsOf('a-b').map((name) => secrets[name])).toEqual(['new']);
 });
 
 test('an imported MAX_TOKENS outlasts Sign Out, and goes with the agent', async () => {

@@ -47,6 +47,20 @@ describe.skipIf(IS_WINDOWS)('a window on the storage and state of format 1', () 
     ]);
   });
 
+  test('does not copy a shared key again for an agent whose copy was deleted', async () => {
+    const { host, state } = sampleHost();
+    const secrets = { '-.KEY': 'shared' };
+    const agents = { работа: { command: 'a', env: { KEY: '${secret:-.KEY}' } } };
+    const openWindow = async () => {
+      const { run } = await activate(host, { state: { ...state, workspace: {} }, settings: { agents }, secrets });
+      await run('skillet.deleteSecret');
+    };
+    await openWindow();
+    delete secrets['работа.KEY'];
+    await openWindow();
+    expect(secrets).toEqual({ '-.KEY': 'shared' });
+  });
+
   test("makes the agent's remembered picks in a new chat", async () => {
     const { host, settings, run } = await sampleWindow();
     const choices = ['small', 'large'].map((value) => ({ value, name: value }));

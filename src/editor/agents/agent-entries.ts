@@ -1,8 +1,9 @@
 import * as vscode from 'vscode';
 import { AgentEntries } from '../../host/agents/agent-entries';
+import { SecretCopies } from '../../host/agents/secret-copies';
 import type { Secrets } from '../ports/secrets';
 
-export function createAgentEntries(secrets: Secrets): AgentEntries {
+export function createAgentEntries(context: vscode.ExtensionContext, secrets: Secrets): AgentEntries {
   const settings = (): vscode.WorkspaceConfiguration => vscode.workspace.getConfiguration('skillet');
   return new AgentEntries(
     {
@@ -10,5 +11,6 @@ export function createAgentEntries(secrets: Secrets): AgentEntries {
       write: (key, scope, value) => settings().update(key, value, scope === 'user'),
     },
     secrets,
+    new SecretCopies(context.globalState),
   );
 }

@@ -26,7 +26,7 @@ interface Dependencies {
 
 /** The commands that add, manage, sign in to and check agents. */
 export function createAgentCommands({ context, host, views, chatCommands, secrets }: Dependencies): AgentHandlers {
-  const entries = createAgentEntries(secrets);
+  const entries = createAgentEntries(context, secrets);
   const signIn = new SignIn(host, entries);
   const signOut = (id: string): Promise<void> => signIn.signOut(id, views.current.roots.cwd);
   const manager = async (): Promise<AgentManager> =>

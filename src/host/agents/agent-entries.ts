@@ -4,6 +4,7 @@ import { isCredentialName, onlyResemblesCredential } from '../../core/credential
 import { getEntries, isRecord } from '../../core/values';
 import { secretReference } from '../settings/variables';
 import { mapValues, secretsUsedIn, type Entry } from './entry-values';
+import type { SecretCopies } from './secret-copies';
 
 /** The later one overrides the earlier. */
 const SCOPES = ['user', 'workspace'] as const;
@@ -67,6 +68,7 @@ export class AgentEntries {
   constructor(
     private readonly settings: ScopedSettings,
     private readonly secrets: SecretStore,
+    private readonly copies: SecretCopies,
   ) {}
 
   scopesOf(id: string): Scope[] {
@@ -87,7 +89,7 @@ export class AgentEntries {
 
   /**
    * Changes an entry where it is defined, and puts a new one in the user's settings. `change` calls `hide` for each value
-   * that belongs in secret storage, and gets a reference to it. It must have no side effects.
+   * that belongs in secret storage, and gets a reference to it. It is called twice, and the second result counts.
    * A secret in `before` is replaced or deleted if nothing uses it any more.
    */
   async update(id: string, change: (entry: Entry, hide: Hide) => Entry, before = this.secretsOf(id)): Promise<void> {
@@ -96,7 +98,8 @@ export class AgentEntries {
     const [user, workspace] = SCOPES.map((scope) => this.entriesIn(scope).get(id));
     const withoutNewKeys = change(this.get(id), () => '');
     const kept = [...secretsUsedIn(split(withoutNewKeys, user, workspace)), ...this.secretsInUse(id)];
-    const taken = new Set([...this.secrets.names.filter((name) => !before.includes(name)), ...kept]);
+    const stored = this.secrets.names.filter((name) => !before.includes(name));
+    const taken = new Set([...stored, ...kept, ...this.copies.of(id).keys()]);
     const added = new Map<string, string>();
     const hide: Hide = (key, value) => {
       let name = secretName(id, key);
@@ -154,18 +157,23 @@ export class AgentEntries {
         if (value !== undefined) moved.set(name, value);
       }
       if (moved.size === 0) continue;
+      const copies = new Map<string, string>();
       const withCopies = (entry: Entry, hide: Hide): Entry => {
         let json = JSON.stringify(entry);
-        for (const [name, value] of moved)
-          json = json.split(secretReference(name)).join(hide(name.slice(prefix.length), value));
+        for (const [name, value] of moved) {
+          const reference = hide(name.slice(prefix.length), value);
+          for (const copy of secretsUsedIn(reference)) copies.set(name, copy);
+          json = json.split(secretReference(name)).join(reference);
+        }
         return JSON.parse(json) as Entry;
       };
       await this.update(id, withCopies, []);
+      await this.copies.add(id, copies);
     }
   }
 
   private entriesIn(scope: Scope): Map<string, unknown> {
-    return new Map(getEntries(this.settings.read('agents', scope)));
+    return new Map(getEntries(this.copies.applyTo(this.settings.read('agents', scope))));
   }
 
   private secretsInUse(exceptById?: string): string[] {
