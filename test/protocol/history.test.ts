@@ -1,6 +1,7 @@
 import { appendFileSync, readdirSync, readFileSync, rmSync, symlinkSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { describe, expect, test } from 'vitest';
+import { PASTED_TEXT_TYPE } from '../../src/core/chat/pasted-text';
 import { parseChatFile } from '../../src/host/history/chat-file';
 import { draft, shown, skill, text } from '../support/drafts';
 import { rpcError, skillEntry } from '../support/fake-agent';
@@ -225,6 +226,19 @@ describe('the store', () => {
     for (const query of ['PERIWINKLE flower', 'sessionId'])
       for await (const { chat: hit, excerpt } of host.history.search(query)) found.push([hit.title, excerpt]);
     expect(found).toEqual([['one', 'A periwinkle flower']]);
+  });
+
+  test('searches pasted text, even after a paste that is gone, but no attached file', async () => {
+    const { host, chat } = await chatWith();
+    const attach = (content, type = PASTED_TEXT_TYPE) => host.core.attachments.add(chat.id, 'a', type, btoa(content));
+    const [gone, paste] = [await attach('Gone'), await attach(`${'line\n'.repeat(2000)}A periwinkle\nflower`)];
+    await ask(chat, draft`See ${gone} ${paste} ${await attach('A marigold', 'text/plain')}`);
+    rmSync(gone.path);
+    host.chats.flush();
+    const found = [];
+    for (const query of ['PERIWINKLE flower', 'marigold'])
+      for await (const { excerpt } of host.history.search(query)) found.push(excerpt);
+    expect(found).toEqual([expect.stringMatching(/line A periwinkle flower$/)]);
   });
 
   test('says when it cannot write, and catches up when it can', async () => {

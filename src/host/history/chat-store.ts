@@ -1,6 +1,7 @@
 import { copyFile, readdir, readFile, rm, stat } from 'node:fs/promises';
 import { basename, join } from 'node:path';
 import PQueue from 'p-queue';
+import { PASTED_TEXT_TYPE } from '../../core/chat/pasted-text';
 import type { ChatState } from '../../core/chat/patches';
 import { oneLine, rowText } from '../../core/chat/text';
 import { addNotice } from '../../core/chat/notices';
@@ -42,6 +43,14 @@ function idOf(path: string): string {
 async function fileAt(path: string): Promise<ChatFile | undefined> {
   const stats = await stat(path).catch(ignoreMissing);
   return stats && { path, size: stats.size, updatedAt: stats.mtimeMs };
+}
+
+function findInRows(state: ChatState, pattern: RegExp): RegExpExecArray | undefined {
+  for (const row of state.rows) {
+    const match = pattern.exec(rowText(row, state));
+    if (match) return match;
+  }
+  return undefined;
 }
 
 /** The chats on disk, from every window and workspace. */
@@ -101,12 +110,8 @@ export class ChatStore {
     for (const chat of await this.list()) {
       if (signal?.aborted) return;
       const state = await this.read(chat);
-      for (const row of state?.rows ?? []) {
-        const match = state && pattern.exec(rowText(row, state));
-        if (!match) continue;
-        yield { chat, excerpt: oneLine(match.input.slice(Math.max(0, match.index - 30)), 140) };
-        break;
-      }
+      const match = state && (findInRows(state, pattern) ?? (await this.findInPastes(state, pattern, signal)));
+      if (match) yield { chat, excerpt: oneLine(match.input.slice(Math.max(0, match.index - 30)), 140) };
     }
   }
 
@@ -130,6 +135,24 @@ export class ChatStore {
   async prune(chatExists: (id: string) => Promise<boolean>): Promise<void> {
     for (const id of await this.attachments.idleChatIds())
       if (!(await chatExists(id))) await this.attachments.delete(id, '', this.texts());
+  }
+
+  /** A large paste is part of its message, but is kept in a file. */
+  private async findInPastes(
+    state: ChatState,
+    pattern: RegExp,
+    signal?: AbortSignal,
+  ): Promise<RegExpExecArray | undefined> {
+    for (const part of state.rows.flatMap((row) => (row.kind === 'user' && row.draft) || [])) {
+      if (signal?.aborted) break;
+      if (part.type !== 'attachment' || part.mimeType !== PASTED_TEXT_TYPE || !part.path) continue;
+      const text = await readFile(part.path, 'utf8')
+        .catch(ignoreMissing)
+        .catch(logError(this.log, `Reading ${part.path}`));
+      const match = pattern.exec(text ?? '');
+      if (match) return match;
+    }
+    return undefined;
   }
 
   /** The stored chats that may use an attachment. */
