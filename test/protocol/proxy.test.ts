@@ -1,11 +1,11 @@
 import { spawn } from 'node:child_process';
 import { once } from 'node:events';
 import { createInterface } from 'node:readline';
-import { expect, onTestFinished, test } from 'vitest';
+import { describe, expect, onTestFinished, test } from 'vitest';
 import { CLAUDE, CODEX } from '../support/catalogs';
 import { skill, text } from '../support/drafts';
 import { commandEntry, FakeAgent, skillEntry } from '../support/fake-agent';
-import { isAlive, tempFolder, writeSkill } from '../support/files';
+import { isAlive, tempFolder, write, writeSkill } from '../support/files';
 import { CLI, sdkClient } from '../support/sdk-client';
 
 async function proxied(options, asksForSkills = true) {
@@ -145,4 +145,73 @@ test('a client that stops reading holds the agent back, can still reach it, and 
   createInterface(proxy.stdout).on('line', (line) => numbers.push(line.length === 65535 && Number.parseInt(line)));
   await once(proxy, 'close');
   expect(numbers).toEqual(Array.from({ length: 1000 }, (_, index) => index + 1));
+});
+
+/** A proxy in front of a script. Nothing reads its output until the test does. */
+function proxyOn(script) {
+  const home = tempFolder();
+  const args = [CLI, 'proxy', '--', process.execPath, write(home, 'agent.cjs', script)];
+  const proxy = spawn(process.execPath, args, { env: { ...process.env, HOME: home } });
+  onTestFinished(() => {
+    proxy.stdout.destroy();
+    proxy.kill();
+  });
+  return { proxy, home, errors: createInterface(proxy.stderr)[Symbol.asyncIterator]() };
+}
+
+test('a replay that is too long to hold reaches the client at its pace, whole and in order', async () => {
+  // The agent replays 100 MB as fast as it is read, and answers each notification on stderr with how much has gone.
+  const { proxy, home, errors } = proxyOn(`
+    const send = (message, then) => process.stdout.write(JSON.stringify({ jsonrpc: '2.0', ...message }) + '\\n', then);
+    const update = (update, then) => send({ method: 'session/update', params: { sessionId: 's', update } }, then);
+    const content = { type: 'text', text: '.'.repeat(2 ** 20) };
+    let count = 0;
+    const replay = (id) => ++count <= 100
+      ? update({ sessionUpdate: 'user_message_chunk', messageId: String(count), content }, () => replay(id))
+      : send({ id, result: {} });
+    require('readline').createInterface(process.stdin).on('line', (line) => {
+      const { id, method } = JSON.parse(line);
+      if (method === 'initialize') send({ id, result: { protocolVersion: 2, info: { name: '${CODEX}' }, capabilities: { session: {} } } });
+      else if (id === undefined) console.error(count);
+      else update({ sessionUpdate: 'available_commands_update', availableCommands: [${JSON.stringify(commandEntry('$alpha'))}] }, () => replay(id));
+    });`);
+  const send = (message) => proxy.stdin.write(`${JSON.stringify({ jsonrpc: '2.0', ...message })}\n`);
+  send({ id: 1, method: 'initialize', params: { capabilities: { session: { commands: { skill: {} } } } } });
+  await once(proxy.stdout, 'readable');
+  send({ id: 2, method: 'session/resume', params: { sessionId: 's', cwd: home } });
+  let written;
+  for (let round = 0; round < 2000; round++) {
+    send({ method: '_how_far' });
+    written = Number((await errors.next()).value);
+  }
+  expect(written).toBeLessThan(40);
+
+  const received = [];
+  for await (const line of createInterface(proxy.stdout)) {
+    const { id, params } = JSON.parse(line);
+    if (id === 2) break;
+    if (params) received.push(params.update.messageId ?? params.update.availableCommands[0].type);
+  }
+  expect(received).toEqual([...Array.from({ length: 100 }, (_, index) => String(index + 1)), 'skill']);
+});
+
+describe('an agent that does not read its input', () => {
+  async function sent(megabytes) {
+    const { proxy, errors } = proxyOn('console.error(process.pid); setInterval(() => {}, 1000);');
+    const pid = Number((await errors.next()).value);
+    proxy.stdin.on('error', () => {}).write(`${'.'.repeat(2 ** 20)}\n`.repeat(megabytes));
+    return { proxy, errors, isRunning: () => isAlive(pid) || proxy.exitCode === null };
+  }
+
+  test('is stopped when the client disconnects', async () => {
+    const { proxy, isRunning } = await sent(4);
+    proxy.stdin.end();
+    await expect.poll(isRunning).toBe(false);
+  });
+
+  test('is stopped when too much is waiting', async () => {
+    const { errors, isRunning } = await sent(70);
+    await expect.poll(isRunning).toBe(false);
+    expect((await errors.next()).value).toContain('more than 64 MiB was waiting');
+  });
 });

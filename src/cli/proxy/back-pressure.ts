@@ -13,7 +13,7 @@ function drained(output: Writable): Promise<void> {
 }
 
 /**
- * Stops reading from one side while its messages wait to be handled, or to be read by the side that they went to.
+ * Stops reading from one side while its messages wait to be handled, or to be read from one of `outputs`.
  * The other side is still read, so a client that has stopped reading can still cancel.
  */
 export class BackPressure {

@@ -11,6 +11,12 @@ export interface Frame {
 }
 
 const SETUP_METHODS = new Set(['session/new', 'session/resume', 'session/fork', 'session/options']);
+/** Back-pressure cannot limit these, because the response that they wait for comes after them. */
+const MAX_DEFERRED_CHARS = 32 * 2 ** 20;
+
+function isCommandList({ message }: Frame): boolean {
+  return getPath(message, 'params', 'update', 'sessionUpdate') === 'available_commands_update';
+}
 
 /** Passes messages between a client and an agent, and rewrites those that concern skills. */
 export class Relay {
@@ -21,6 +27,9 @@ export class Relay {
   private readonly pendingRequests = new Map<unknown, AnyRequest>();
   /** Updates that cannot be rewritten until one of those responses arrives. */
   private deferred: Frame[] = [];
+  private deferredChars = 0;
+  /** The requests for which too much was deferred. Only a command list still waits for them. */
+  private readonly overflowed = new WeakSet<AnyRequest>();
   /** The user messages that we report ourselves, by session and id. */
   private readonly reported = new Set<string>();
   /** The latest other user message, which may still receive chunks. */
@@ -72,7 +81,7 @@ export class Relay {
     this.pendingRequests.delete(request.id);
     const result =
       'result' in message && isRecord(message.result) ? await this.rewriteResult(request, message.result) : undefined;
-    for (const waiting of this.deferred.splice(0)) await this.fromAgent(waiting);
+    for (const waiting of this.takeDeferred()) await this.fromAgent(waiting);
     if (result) this.send({ ...message, result });
     else this.toClient(line);
   }
@@ -154,19 +163,38 @@ export class Relay {
     const isUserMessage = kind === 'user_message' || kind === 'user_message_chunk';
     const session = this.sessions.get(sessionId);
     // A replay arrives before the command list needed to parse it, and an echo may arrive before its message id.
-    const mustWait = [...this.pendingRequests.values()].some(({ method, params: requestParams }) => {
+    const awaited = [...this.pendingRequests.values()].filter(({ method, params: requestParams }) => {
       const isThisSession = getPath(requestParams, 'sessionId') === sessionId;
       if (method === 'session/prompt') return isThisSession && isUserMessage;
-      return method === 'session/resume'
-        ? isThisSession
-        : !session && (isUserMessage || kind === 'available_commands_update');
+      return method === 'session/resume' ? isThisSession : !session && (isUserMessage || isCommandList(frame));
     });
-    if (mustWait) return void this.deferred.push(frame);
+    if (!isCommandList(frame) && awaited.some((request) => this.overflowed.has(request)))
+      return this.toClient(frame.line);
+    if (awaited.length > 0) return this.defer(frame);
     if (!session || !isRecord(update)) return this.toClient(frame.line);
     if (isUserMessage) return this.userMessage(frame, session, sessionId, update);
-    if (kind !== 'available_commands_update') return this.toClient(frame.line);
+    if (!isCommandList(frame)) return this.toClient(frame.line);
     session.listing = { entries: getArray(update, 'availableCommands') ?? [], meta: update._meta };
     this.notify(sessionId, { ...update, availableCommands: await session.entries() });
+  }
+
+  /** Past the limit, all goes to the client as it is, except each session's latest command list. */
+  private defer(frame: Frame): void {
+    this.deferred.push(frame);
+    this.deferredChars += frame.line.length;
+    if (this.deferredChars <= MAX_DEFERRED_CHARS) return;
+    for (const request of this.pendingRequests.values()) this.overflowed.add(request);
+    const lists = new Map<unknown, Frame>();
+    for (const waiting of this.takeDeferred()) {
+      if (isCommandList(waiting)) lists.set(getPath(waiting.message, 'params', 'sessionId'), waiting);
+      else this.toClient(waiting.line);
+    }
+    this.deferred = [...lists.values()];
+  }
+
+  private takeDeferred(): Frame[] {
+    this.deferredChars = 0;
+    return this.deferred.splice(0);
   }
 
   private userMessage(

@@ -1,5 +1,5 @@
 import { homedir } from 'node:os';
-import type { Readable } from 'node:stream';
+import type { Readable, Writable } from 'node:stream';
 import PQueue from 'p-queue';
 import { findOnPath } from '../../acp/process/find-command';
 import { MAX_MESSAGE_BYTES, readLines } from '../../acp/transport/lines';
@@ -12,6 +12,8 @@ import { Peer } from './peer';
 import { Relay, type Frame } from './relay';
 import { printError } from '../terminal';
 
+const MAX_UNREAD_INPUT_BYTES = 2 * MAX_MESSAGE_BYTES;
+
 /** Runs the agent on this process's standard input and output. Resolves to its exit code. */
 export async function runProxy(command: string, args: string[]): Promise<number> {
   const file = await findOnPath(command, process.cwd(), process.env);
@@ -20,16 +22,32 @@ export async function runProxy(command: string, args: string[]): Promise<number>
   const stop = (): void => void agent.stop();
   const [toAgent, toClient] = [new Peer(agent.child.stdin), new Peer(process.stdout)];
   const program = { command, args, env: {} };
+  const sendToAgent = (line: string): void => {
+    const { stdin } = agent.child;
+    if (!stdin.writable) return;
+    toAgent.send(line);
+    if (stdin.writableLength <= MAX_UNREAD_INPUT_BYTES) return;
+    printError(
+      `The agent stopped reading its input, and more than ${MAX_UNREAD_INPUT_BYTES / 2 ** 20} MiB was waiting.`,
+    );
+    stdin.destroy();
+    stop();
+  };
   const relay = new Relay(
-    (line) => toAgent.send(line),
+    sendToAgent,
     (line) => toClient.send(line),
     new SkillIndex(agentEnvironment(program, { home: homedir(), env: process.env, args: [] }), printError),
   );
 
   // Translating a message reads files, so one queue keeps all messages in order.
   const queue = new PQueue({ concurrency: 1 });
-  const pipe = (input: Readable, peer: Peer, handle: (frame: Frame) => Promise<void>): BackPressure => {
-    const pressure = new BackPressure(input, [agent.child.stdin, process.stdout]);
+  const pipe = (
+    input: Readable,
+    waitsFor: Writable[],
+    peer: Peer,
+    handle: (frame: Frame) => Promise<void>,
+  ): BackPressure => {
+    const pressure = new BackPressure(input, waitsFor);
     readLines(
       input,
       MAX_MESSAGE_BYTES,
@@ -49,8 +67,11 @@ export async function runProxy(command: string, args: string[]): Promise<number>
     );
     return pressure;
   };
-  pipe(process.stdin, toClient, (frame) => relay.fromClient(frame));
-  const fromAgent = pipe(agent.child.stdout, toAgent, (frame) => relay.fromAgent(frame));
+  // The client is read even while the agent does not read, or the end of its input would go unnoticed.
+  pipe(process.stdin, [process.stdout], toClient, (frame) => relay.fromClient(frame));
+  const fromAgent = pipe(agent.child.stdout, [agent.child.stdin, process.stdout], toAgent, (frame) =>
+    relay.fromAgent(frame),
+  );
   agent.child.once('exit', () => fromAgent.release());
   agent.child.stderr.pipe(process.stderr);
   process.stdin.on('end', () => void queue.add(stop));
