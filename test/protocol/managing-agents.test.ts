@@ -68,3 +68,23 @@ test("of an MCP server's envFile and headers, only the secrets are masked in a c
     ...visible,
   ]);
 });
+
+test('an MCP input that is typed in the open is masked if its id or its value says that it is a key', async () => {
+  const host = new Host();
+  await host.fake({ capabilities: { mcp: { stdio: {} } } });
+  const answers = { 'api-key': 'sesame', account: 'live_4eC39HqLyjWDarjtT1zd', region: 'europe' };
+  const inputs = Object.keys(answers).map((id) => ({ type: 'promptString', id }));
+  const servers = { a: { command: process.execPath, args: inputs.map(({ id }) => `\${input:${id}}`) } };
+  write(host.workspace, '.vscode/mcp.json', JSON.stringify({ inputs, servers }));
+  const mayBeShown = [];
+  host.core.editor.secret = async (name, question) => {
+    const answer = answers[name.split(' ')[0]];
+    mayBeShown.push(question.mayBeShown(answer));
+    return answer;
+  };
+  const chat = await host.newChat();
+  expect([Object.values(answers).map((value) => chat.mask(value)), mayBeShown]).toEqual([
+    ['***', '***', 'europe'],
+    [false, false, true],
+  ]);
+});
