@@ -130,11 +130,9 @@ test('after another agent is picked, the message box takes focus even if VS Code
   await editor.closeAllEditors();
 });
 
-test('no key is lost while the page of a chat loads', async () => {
-  write(suite.editor.workspace, 'early.txt', '');
-  const { editor, chat: sidebar } = await begin(suite, 'agent');
+/** Moves the chat to a tab, whose page stays at the early box until its `runScript` is called. */
+async function earlyBoxInTab(editor) {
   const { page, chatInTab: chat } = editor;
-  await sidebar.type('Stored draft');
   const script = await page.addInitScript(() => {
     const append = Reflect.get(Element.prototype, 'append');
     Element.prototype.append = function (...nodes: any[]) {
@@ -146,6 +144,15 @@ test('no key is lost while the page of a chat loads', async () => {
   const early = chat.frame.getByRole('textbox', { name: 'Message' }).and(chat.frame.locator('textarea:focus'));
   await expect.poll(() => early.evaluate(() => 'runScript' in window)).toBe(true);
   await script.dispose();
+  return early;
+}
+
+test('no key is lost while the page of a chat loads', async () => {
+  write(suite.editor.workspace, 'early.txt', '');
+  const { editor, chat: sidebar } = await begin(suite, 'agent');
+  const { page, chatInTab: chat } = editor;
+  await sidebar.type('Stored draft');
+  const early = await earlyBoxInTab(editor);
 
   await page.keyboard.type('Sent early\none');
   await chat.press('Shift+Enter');
@@ -166,6 +173,28 @@ test('no key is lost while the page of a chat loads', async () => {
   await chat.reply('Done.');
   expect(await chat.draft()).toBe('Stored draft\none\ntwo 日本[early.txt] end');
   expect(await chat.log.getByText(/Sent early|Stored draft/).allInnerTexts()).toEqual(['Sent early']);
+  await editor.closeAllEditors();
+});
+
+test('what is pasted while the page of a chat loads stays where it was pasted, unless it is deleted', async () => {
+  const { editor } = await begin(suite, 'agent');
+  const { page, chatInTab: chat } = editor;
+  const early = await earlyBoxInTab(editor);
+  const paste = (lines) =>
+    early.evaluate((box, text) => {
+      const clipboardData = new DataTransfer();
+      clipboardData.setData('text/plain', text);
+      box.dispatchEvent(new ClipboardEvent('paste', { clipboardData, bubbles: true, cancelable: true }));
+    }, 'line\n'.repeat(lines));
+  await paste(1500);
+  await early.clear();
+  await page.keyboard.type('See ');
+  await paste(2000);
+  await page.keyboard.type('please');
+  await early.evaluate(() => (window as any).runScript());
+  await expect.poll(() => chat.draft()).toBe('See [Pasted text (2,000 lines)] please');
+  await page.keyboard.type(' now');
+  expect(await chat.draft()).toBe('See [Pasted text (2,000 lines)] please now');
   await editor.closeAllEditors();
 });
 

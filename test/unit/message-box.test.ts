@@ -1,11 +1,11 @@
 import { describe, expect, test } from 'vitest';
-import { distinctLabel } from '../../src/core/chat/draft';
+import { addToDraft, distinctLabel } from '../../src/core/chat/draft';
 import { hasContextLead, isContextUseful, wasContextSent } from '../../src/core/chat/editor-context';
 import { isAtDefault, nextMode } from '../../src/core/chat/options';
 import { planBlocks } from '../../src/core/chat/plan-blocks';
 import { EMPTY_CATALOG } from '../../src/core/skills/catalog';
 import { enterAction, keyName } from '../../webview/composer/enter-key';
-import { draft } from '../support/drafts';
+import { draft, shown } from '../support/drafts';
 
 const file = (path): any => ({ type: 'attachment', kind: 'file', label: path.split(/[\\/]/).at(-1), path });
 const selection = (text, lines = [1, 2]) => ({ ...file('/p/a.ts'), kind: 'selection', label: 'a.ts:1-2', lines, text });
@@ -110,6 +110,15 @@ test.each([
   expect([labeled.map(({ label }) => label), labeled.map((chip) => distinctLabel(chip, labeled))]).toEqual([
     labels,
     labels,
+  ]);
+});
+
+test('an attachment replaces the last of its placeholders, or goes to the end if that was deleted', () => {
+  const added = (placeholder) => shown(addToDraft(draft`(1) [alpha] (1) and (1) or (2)`, [file('/a')], placeholder));
+  expect(['(1)', '(3)', undefined].map(added)).toEqual([
+    '(1) [alpha] (1) and <a> or (2)',
+    '(1) [alpha] (1) and (1) or (2)<a>',
+    '(1) [alpha] (1) and (1) or (2)<a>',
   ]);
 });
 

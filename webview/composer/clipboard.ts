@@ -1,9 +1,9 @@
 import type { EditorProps, EditorView } from 'prosemirror-view';
 import { draftText, textPart, type Draft } from '../../src/core/chat/draft';
-import { isLargePaste, PASTED_TEXT_TYPE } from '../../src/core/chat/pasted-text';
 import { MAX_ATTACHMENT_BYTES } from '../../src/core/chat/view';
 import { act } from '../host';
 import { toDraft } from './document';
+import { filesIn, largePasteAsFile } from './pasted-files';
 
 const COPY_ID_MIME_TYPE = 'application/x-skillet-copy-id';
 
@@ -29,7 +29,8 @@ export interface InsertTarget {
   attachmentEnded(wasAdded: boolean): void;
 }
 
-function attach(file: File, target: InsertTarget): void {
+/** Its chip replaces `placeholder`, or else goes to the cursor. */
+export function attach(file: File, target: InsertTarget, placeholder?: string): void {
   if (file.size > MAX_ATTACHMENT_BYTES)
     return target.showError(`${file.name} is larger than the limit of ${MAX_ATTACHMENT_BYTES / 2 ** 20} MiB.`);
   const chatId = target.chatId();
@@ -37,10 +38,8 @@ function attach(file: File, target: InsertTarget): void {
   target.attachmentStarted();
   reader.addEventListener('load', () => {
     const dataUrl = reader.result as string;
-    act(
-      { type: 'attachData', name: file.name, mimeType: file.type, data: dataUrl.slice(dataUrl.indexOf(',') + 1) },
-      chatId,
-    );
+    const data = dataUrl.slice(dataUrl.indexOf(',') + 1);
+    act({ type: 'attachData', name: file.name, mimeType: file.type, data, placeholder }, chatId);
   });
   reader.addEventListener('error', () => {
     target.attachmentEnded(false);
@@ -54,14 +53,13 @@ export function insertTransfer(data: DataTransfer, how: 'paste' | 'drop', target
   const text = data.getData('text/plain');
   const uriList = how === 'drop' ? data.getData('application/vnd.code.uri-list') || data.getData('text/uri-list') : '';
   const uris = uriList.split(/\r?\n/).filter((uri) => /^(?:file|vscode-remote|untitled):/.test(uri));
-  // Office programs copy an image of the text along with the text.
-  const isRichText = text !== '' && data.types.includes('text/html');
+  const [files, largePaste] = [filesIn(data), largePasteAsFile(text)];
   if (copied && data.getData(COPY_ID_MIME_TYPE) === copied.id) target.insert(copied.draft);
-  else if (data.files.length > 0 && !isRichText) for (const file of data.files) attach(file, target);
+  else if (files.length > 0) for (const file of files) attach(file, target);
   else if (uris.length > 0) {
     target.attachmentStarted();
     act({ type: 'attachUris', uris });
-  } else if (isLargePaste(text)) attach(new File([text], 'Pasted text', { type: PASTED_TEXT_TYPE }), target);
+  } else if (largePaste) attach(largePaste, target);
   else if (text) target.insert([textPart(text)]);
 }
 

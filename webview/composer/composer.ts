@@ -149,14 +149,14 @@ export class Composer extends PageElement implements EditorOwner, PickerOwner {
     if (edited) {
       // The host has put all else in the draft, which returns after the edit.
       if (newInsertions > 0 && insertion.at === 'cursor' && !insertion.removedCommentId)
-        this.editor?.insert(insertion.parts);
+        this.editor?.insert(insertion.parts, insertion.placeholder);
       if (queue.findIndex(({ id }) => id === edited.id) < urgentCount) this.onEditedMessageGone(edited);
       return;
     }
     if (newInsertions === 1 && insertion.removedCommentId) this.editor?.removeComment(insertion.removedCommentId);
     if (newInsertions > 1 || (newInsertions === 1 && insertion.at === 'all')) this.editor?.replaceAll(draft);
     else if (newInsertions === 1 && insertion.at === 'top') this.editor?.insertAtTop(insertion.parts);
-    else if (newInsertions === 1) this.editor?.insert(insertion.parts);
+    else if (newInsertions === 1) this.editor?.insert(insertion.parts, insertion.placeholder);
   }
 
   protected override render(): TemplateResult {

@@ -1,6 +1,6 @@
 import { textPart } from '../../src/core/chat/draft';
 import type { EarlyText } from '../early/handover';
-import { insertTransfer, type InsertTarget } from './clipboard';
+import { attach, type InsertTarget } from './clipboard';
 import type { DraftEditor } from './editor';
 
 /** Enters at the cursor what was typed and pasted before the editor had loaded. */
@@ -12,5 +12,7 @@ export function retype(
   if (hasPastedDollar) editor.insert([textPart(text.slice(0, start))]);
   else editor.type(text.slice(0, start));
   editor.insertAfterCursor(text.slice(start), end - start);
-  for (const paste of pastes) insertTransfer(paste, 'paste', target);
+  // Deleting a placeholder deletes its paste.
+  for (const { file, placeholder } of pastes)
+    if (!placeholder || text.includes(placeholder)) attach(file, target, placeholder);
 }

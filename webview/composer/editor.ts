@@ -80,8 +80,16 @@ export class DraftEditor {
     this.apply(tr.setSelection(Selection.atEnd(tr.doc)));
   }
 
-  insert(draft: Draft): void {
-    this.apply(this.view.state.tr.replaceSelection(new Slice(toFragment(draft), 0, 0)));
+  /** In place of the last `placeholder` if the text has one, and otherwise at the cursor. */
+  insert(draft: Draft, placeholder = ''): void {
+    const { tr, doc } = this.view.state;
+    let start: number | undefined;
+    if (placeholder)
+      doc.descendants(({ text }, position) => {
+        if (text?.includes(placeholder)) start = position + text.lastIndexOf(placeholder);
+      });
+    if (start === undefined) this.apply(tr.replaceSelection(new Slice(toFragment(draft), 0, 0)));
+    else this.view.dispatch(tr.replaceWith(start, start + placeholder.length, toFragment(draft)));
   }
 
   /** Inserts text as if it were typed now, so that skills become chips and a trigger at its end opens the picker. */

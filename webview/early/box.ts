@@ -1,17 +1,9 @@
 // A plain text area that takes typing until the composer has loaded.
-import { isLargePaste } from '../../src/core/chat/pasted-text';
+import { MAX_ATTACHMENT_BYTES } from '../../src/core/chat/view';
 import { enterAction } from '../composer/enter-key';
+import { filesIn, largePasteAsFile } from '../composer/pasted-files';
 import { isComposing } from '../keys';
 import type { EarlyBox, EarlyInput, EarlyText } from './handover';
-
-/** A copy of a paste that becomes an attachment, since the original is emptied when its event ends. */
-function copyIfAttachment(data: DataTransfer): DataTransfer | undefined {
-  const [text, copy] = [data.getData('text/plain'), new DataTransfer()];
-  // Office programs copy an image of the text along with the text.
-  if (text === '' || !data.types.includes('text/html')) for (const file of data.files) copy.items.add(file);
-  copy.setData('text/plain', text);
-  return copy.files.length > 0 || isLargePaste(text) ? copy : undefined;
-}
 
 export function startEarlyBox(area: HTMLTextAreaElement): EarlyBox {
   const settings = {
@@ -20,7 +12,14 @@ export function startEarlyBox(area: HTMLTextAreaElement): EarlyBox {
   };
   const sent: EarlyInput['sent'] = [];
   let pasted: Omit<EarlyText, 'text' | 'selection'> = { pastes: [], hasPastedDollar: false };
+  let placeholderCount = 0;
   let endComposition: (() => void) | undefined;
+
+  const addFile = (file: File): void => {
+    const placeholder = file.size > MAX_ATTACHMENT_BYTES ? undefined : `[Attachment ${++placeholderCount}]`;
+    if (placeholder) area.setRangeText(placeholder, area.selectionStart, area.selectionEnd, 'end');
+    pasted.pastes.push({ file, placeholder });
+  };
 
   // Taking focus from the rest of VS Code would close a quick pick, so the box waits until the page has it.
   const focus = (): void => {
@@ -53,11 +52,11 @@ export function startEarlyBox(area: HTMLTextAreaElement): EarlyBox {
   area.addEventListener('paste', (event) => {
     const data = event.clipboardData;
     if (!data) return;
-    const copy = copyIfAttachment(data);
-    if (copy) {
-      event.preventDefault();
-      pasted.pastes.push(copy);
-    } else pasted.hasPastedDollar ||= data.getData('text/plain').includes('$');
+    const [text, files] = [data.getData('text/plain'), filesIn(data)];
+    const attached = files.length > 0 ? files : [largePasteAsFile(text) ?? []].flat();
+    for (const file of attached) addFile(file);
+    if (attached.length > 0) event.preventDefault();
+    else pasted.hasPastedDollar ||= text.includes('$');
   });
   area.addEventListener('compositionstart', () => {
     box.composition = new Promise((resolve) => (endComposition = resolve));

@@ -1,11 +1,17 @@
 // What the early box passes on to the rest of the page, which is another bundle.
 import type { SendAction } from '../composer/enter-key';
 
+export interface EarlyFile {
+  file: File;
+  /** The text that keeps its place until the host has made it an attachment. A file that is too large has none. */
+  placeholder?: string;
+}
+
 export interface EarlyText {
   text: string;
   selection: [start: number, end: number];
   /** The pastes that become attachments, which only the composer can make. */
-  pastes: DataTransfer[];
+  pastes: EarlyFile[];
   /** Whether a `$` in the text was pasted. Pasted text never becomes a chip. */
   hasPastedDollar: boolean;
 }

@@ -115,6 +115,16 @@ export function distinctLabel(chip: Attachment, draft: Draft): string {
   return ending(own, count) + chip.label.slice(start + ending(own, 1).length);
 }
 
+/** Puts `parts` in place of the last `placeholder` if the text has one, and otherwise at the end. */
+export function addToDraft(draft: Draft, parts: Draft, placeholder = ''): Draft {
+  const index = placeholder ? draft.findLastIndex((part) => isText(part) && part.text.includes(placeholder)) : -1;
+  const found = draft[index];
+  if (!isText(found)) return joinText([...draft, ...parts]);
+  const start = found.text.lastIndexOf(placeholder);
+  const [before, after] = [found.text.slice(0, start), found.text.slice(start + placeholder.length)];
+  return joinText(draft.toSpliced(index, 1, textPart(before), ...parts, textPart(after)));
+}
+
 /** A message that returns to the draft goes above whatever was typed since. */
 export function prependDraft(first: Draft, second: Draft): Draft {
   return isBlank(second) ? first : joinText([...first, textPart('\n'), ...second]);

@@ -329,7 +329,13 @@ export interface RateLimit {
 export interface ChatFields extends SavedFields {
   id: string;
   /** The host's latest addition to the draft. A composer applies it to what it holds, which may be a keystroke ahead. */
-  insertion: { serial: number; parts: Draft; at: 'top' | 'cursor' | 'all'; removedCommentId?: string };
+  insertion: {
+    serial: number;
+    parts: Draft;
+    at: 'top' | 'cursor' | 'all';
+    placeholder?: string;
+    removedCommentId?: string;
+  };
   connection: Connection;
   /** Why the last message returned to the draft. */
   sendError?: string;

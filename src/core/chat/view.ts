@@ -127,7 +127,7 @@ export type ChatAction =
   | { type: 'copy' | 'insertAtCursor'; text: string }
   | { type: 'insertIntoTerminal'; text: string; language: string }
   | { type: 'findMentions'; query: string }
-  | { type: 'attachData'; name: string; mimeType: string; data: string }
+  | { type: 'attachData'; name: string; mimeType: string; data: string; placeholder?: string }
   | { type: 'attachUris'; uris: string[] }
   | { type: 'command'; command: (typeof VIEW_COMMANDS)[number]; argument?: string };
 

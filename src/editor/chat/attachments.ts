@@ -12,11 +12,12 @@ import type { Views } from './views';
 /** These show a file as it was, under the file's own path. */
 const VERSION_SCHEMES = new Set(['git', 'vscode-local-history', REVIEW_SCHEME]);
 
-export function insertChips(chat: Chat, chips: readonly Chip[]): void {
+export function insertChips(chat: Chat, chips: readonly Chip[], placeholder?: string): void {
   if (chips.length > 0)
     chat.insertIntoDraft(
       chips.flatMap((chip) => [chip, textPart(' ')]),
       'cursor',
+      placeholder,
     );
 }
 

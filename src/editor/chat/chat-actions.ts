@@ -26,10 +26,10 @@ import type { Views } from './views';
 type Action<Type> = Extract<ChatAction, { type: Type }>;
 
 /** The page holds a message back until it has this answer. */
-async function attach(chat: Chat, view: ChatView, chips: Promise<Attachment[]>): Promise<void> {
+async function attach(chat: Chat, view: ChatView, chips: Promise<Attachment[]>, placeholder?: string): Promise<void> {
   let wasAdded = false;
   try {
-    insertChips(chat, await chips);
+    insertChips(chat, await chips, placeholder);
     wasAdded = true;
   } finally {
     view.postAfterPatches({ type: 'attached', chatId: chat.id, wasAdded });
@@ -164,6 +164,7 @@ export class ChatActions {
           chat,
           view,
           this.parts.attachments.add(chat.id, action.name, action.mimeType, action.data).then((chip) => [chip]),
+          action.placeholder,
         );
       case 'attachUris':
         return attach(chat, view, uriAttachments(action.uris.map(droppedUri)));

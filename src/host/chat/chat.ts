@@ -311,8 +311,9 @@ export class Chat {
     this.model.set({ leftOutFiles: files.includes(file) ? files.filter((other) => other !== file) : [...files, file] });
   }
 
-  insertIntoDraft(parts: Draft, at: 'top' | 'cursor'): void {
-    this.model.insertIntoDraft(parts, at);
+  /** A `placeholder` in the draft's text stands for the cursor, and is replaced. */
+  insertIntoDraft(parts: Draft, at: 'top' | 'cursor', placeholder?: string): void {
+    this.model.insertIntoDraft(parts, at, placeholder);
   }
 
   replaceComment(id: string, parts: Draft): void {

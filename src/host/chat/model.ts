@@ -1,4 +1,4 @@
-import { draftText, joinText, prependDraft, type Draft } from '../../core/chat/draft';
+import { addToDraft, draftText, joinText, prependDraft, type Draft } from '../../core/chat/draft';
 import { addNotice, type Notice } from '../../core/chat/notices';
 import { ChatState, set, type Patch } from '../../core/chat/patches';
 import type { ChatFields, ChatSnapshot } from '../../core/chat/state';
@@ -60,12 +60,12 @@ export class ChatModel extends ChatState {
     this.set({ draft: [], insertion: { serial: this.fields.insertion.serial + 1, parts: [], at: 'all' } });
   }
 
-  insertIntoDraft(parts: Draft, at: 'top' | 'cursor'): void {
+  insertIntoDraft(parts: Draft, at: 'top' | 'cursor', placeholder?: string): void {
     const { draft, insertion, editedId } = this.fields;
     this.set({
       // While a queued message is edited, the cursor is in that message.
-      draft: at === 'top' ? prependDraft(parts, draft) : editedId ? draft : joinText([...draft, ...parts]),
-      insertion: { serial: insertion.serial + 1, parts, at },
+      draft: at === 'top' ? prependDraft(parts, draft) : editedId ? draft : addToDraft(draft, parts, placeholder),
+      insertion: { serial: insertion.serial + 1, parts, at, placeholder },
     });
   }
 

@@ -93,7 +93,7 @@ const action = z.discriminatedUnion('type', [
   z.object({ type: z.enum(['copy', 'insertAtCursor']), text }),
   z.object({ type: z.literal('insertIntoTerminal'), text, language: text }),
   z.object({ type: z.literal('findMentions'), query: text }),
-  z.object({ type: z.literal('attachData'), name: text, mimeType: text, data: text }),
+  z.object({ type: z.literal('attachData'), name: text, mimeType: text, data: text, placeholder: text.optional() }),
   z.object({ type: z.literal('attachUris'), uris: z.array(text) }),
   z.object({ type: z.literal('command'), command: z.enum(VIEW_COMMANDS), argument: text.optional() }),
 ]);
