@@ -30,6 +30,8 @@ export interface SessionOpener {
   /** `updates` gives what the response holds. */
   open(): Promise<{ sessionId: string; updates(): Update[] }>;
   close(sessionId: string): Promise<void>;
+  /** Aborts when the agent is gone, and its sessions with it. */
+  connection: AbortSignal;
 }
 
 /** The agent may never finish what it was asked, so Retry must not wait for that. */
@@ -65,7 +67,9 @@ export class SessionRouter {
     const response = opener.open();
     const close = async (sessionId: string): Promise<void> => {
       if (this.routes.has(sessionId)) return;
-      const closed = opener.close(sessionId).catch(logError(client.log, 'Closing a session'));
+      const closed = opener
+        .close(sessionId)
+        .catch((error: unknown) => opener.connection.aborted || logError(client.log, 'Closing a session')(error));
       await this.trackCleanup(sessionId, Promise.race([closed, delay(CLOSE_TIMEOUT_MS, undefined, { ref: false })]));
     };
     try {

@@ -32,6 +32,16 @@ const typedIn = (chat) =>
   );
 
 describe.each([1, 2])('v%i', (version) => {
+  test("a crash's reason is not followed in the log by a failure to close each session", async () => {
+    const capabilities = version === 1 ? { sessionCapabilities: { close: {} } } : undefined;
+    const { host, agent, chat } = await chatWith({ version, capabilities });
+    await host.newChat();
+    agent.process.order({ exit: 3 });
+    await expect.poll(() => chat.state.fields.connection.phase).toBe('failed');
+    await host.shutDown();
+    expect(host.log.at(-1)).toContain('The agent exited with code 3.');
+  });
+
   test('an agent that dies at any byte of a turn loses nothing that it finished saying', async () => {
     const { agent, chat } = await chatWith({
       version,

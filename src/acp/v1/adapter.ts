@@ -85,6 +85,7 @@ class V1Agent implements Agent {
   private readonly router = new SessionRouter();
   private readonly sessions = new Map<string, Session>();
   private readonly agent: v1.ClientContext;
+  private readonly connection: AbortSignal;
   private readonly served = new ServedServers();
   private capabilities?: v1.AgentCapabilities;
 
@@ -111,9 +112,11 @@ class V1Agent implements Agent {
         ({ params: sessionId }) => poll.response(this.takeSteers(sessionId, poll.maxMessages)),
       );
     if (initializeRequest.clientCapabilities?.terminal) serveFilesAndTerminals(app, this.router);
-    ({ agent: this.agent, closed: this.closed } = app.connect(
-      openStream((params) => this.receive(params as v1.SessionNotification)),
-    ));
+    ({
+      agent: this.agent,
+      closed: this.closed,
+      signal: this.connection,
+    } = app.connect(openStream((params) => this.receive(params as v1.SessionNotification))));
   }
 
   async initialize(initializeRequest: v1.InitializeRequest): Promise<void> {
@@ -134,6 +137,7 @@ class V1Agent implements Agent {
         return { sessionId, updates: () => [this.session(sessionId).converter.options.configure(response)] };
       },
       close: (sessionId) => this.close(sessionId),
+      connection: this.connection,
     };
     return this.router.open(opener, client, signal);
   }

@@ -95,7 +95,11 @@ export async function attachV2(openStream: OpenStream, initializeRequest: acp.In
   const served = new ServedServers();
   const receive = ({ sessionId, update }: acp.UpdateSessionNotification): void =>
     router.update(sessionId, decode(sessionId, update));
-  const { agent, closed } = client({ name: 'skillet' })
+  const {
+    agent,
+    closed,
+    signal: connection,
+  } = client({ name: 'skillet' })
     .onNotification('session/update', ({ params }) => receive(params))
     .onRequest('session/request_permission', async (context) => ({
       outcome: await router.askPermission(context.params, context),
@@ -123,6 +127,7 @@ export async function attachV2(openStream: OpenStream, initializeRequest: acp.In
         async close(sessionId) {
           await agent.request('session/close', { sessionId });
         },
+        connection,
       };
       return router.open(opener, sessionClient, signal);
     },
