@@ -20,7 +20,8 @@ export interface Launch {
   needsNode?: boolean;
 }
 
-const MAX_UNREAD_INPUT_BYTES = 2 * MAX_MESSAGE_BYTES;
+export const MAX_UNREAD_INPUT_BYTES = 2 * MAX_MESSAGE_BYTES;
+export const STOPPED_READING = `The agent stopped reading its input, and more than ${MAX_UNREAD_INPUT_BYTES / 2 ** 20} MiB was waiting.`;
 const MAX_STDERR_LINE_CHARS = 64 * 1024;
 const OUTPUT_TAIL = { lines: 20, lineChars: 500 };
 
@@ -88,7 +89,7 @@ function attach(tree: ProcessTree, log: ProtocolLog): Transport {
     log.record('→', line);
     if (stdin.writable) stdin.write(`${line}\n`);
     if (stdin.writableLength <= MAX_UNREAD_INPUT_BYTES) return;
-    stopReason = `The agent stopped reading its input, and more than ${MAX_UNREAD_INPUT_BYTES / 2 ** 20} MiB was waiting.`;
+    stopReason = STOPPED_READING;
     stdin.destroy();
     void tree.stop();
   });

@@ -3,6 +3,7 @@ import type { Readable, Writable } from 'node:stream';
 import PQueue from 'p-queue';
 import { findOnPath } from '../../acp/process/find-command';
 import { MAX_MESSAGE_BYTES, readLines } from '../../acp/transport/lines';
+import { MAX_UNREAD_INPUT_BYTES, STOPPED_READING } from '../../acp/transport/stdio';
 import { ProcessTree } from '../../acp/process/process-tree';
 import { logError } from '../../core/log';
 import { agentEnvironment } from '../../host/skills/agent-environment';
@@ -11,8 +12,6 @@ import { BackPressure } from './back-pressure';
 import { Peer } from './peer';
 import { Relay, type Frame } from './relay';
 import { printError } from '../terminal';
-
-const MAX_UNREAD_INPUT_BYTES = 2 * MAX_MESSAGE_BYTES;
 
 /** Runs the agent on this process's standard input and output. Resolves to its exit code. */
 export async function runProxy(command: string, args: string[]): Promise<number> {
@@ -27,9 +26,7 @@ export async function runProxy(command: string, args: string[]): Promise<number>
     if (!stdin.writable) return;
     toAgent.send(line);
     if (stdin.writableLength <= MAX_UNREAD_INPUT_BYTES) return;
-    printError(
-      `The agent stopped reading its input, and more than ${MAX_UNREAD_INPUT_BYTES / 2 ** 20} MiB was waiting.`,
-    );
+    printError(STOPPED_READING);
     stdin.destroy();
     stop();
   };
