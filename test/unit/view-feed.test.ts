@@ -73,3 +73,22 @@ test('a view ends up equal to its chat, whatever happens to rows that it does no
   });
   fc.assert(property, { seed: 1, numRuns: 60 });
 });
+
+test('a burst goes on in one batch if its next rows were only waiting to be read', () => {
+  const fed = fedView();
+  fed.model.commitAll(replies(0, 500));
+  // The rows come right after the timer that was set for a pause.
+  setTimeout(() => fed.model.commitAll(replies(500, 500)), 10);
+  vi.advanceTimersByTime(30);
+  expect([fed.batches, fed.view.rows.length]).toEqual([1, 1000]);
+});
+
+test.each([{ turn: 'idle' }, { connection: { phase: 'ready' } }])(
+  'a burst shows at once after %j',
+  async (fields: any) => {
+    const fed = fedView();
+    fed.model.commitAll([...replies(0, 500), set(fields)]);
+    await Promise.resolve();
+    expect(fed.view.rows).toHaveLength(500);
+  },
+);

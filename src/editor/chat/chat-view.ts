@@ -62,7 +62,10 @@ export class ChatView {
     if (JSON.stringify(message) === JSON.stringify(this.viewState.get(message.type))) return;
     this.viewState.set(message.type, message);
     // The page renders on every message. Sending pending patches along with this one saves a render.
-    queueMicrotask(() => this.postAfterPatches(message));
+    queueMicrotask(() => {
+      this.feed.flushUnlessInBurst();
+      this.post(message);
+    });
   }
 
   postAfterPatches(message: HostMessage): void {

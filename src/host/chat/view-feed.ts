@@ -5,8 +5,8 @@ import type { HostMessage } from '../../core/chat/view';
 import type { Chat } from './chat';
 import { RowDeltas } from './row-deltas';
 
-/** A remote window reads about one message in each frame, so more than this many would build up a backlog. */
-const BATCH_MS = 33;
+/** The page renders no more often than this, and more messages would build up a backlog in a remote window. */
+const BATCH_MS = 50;
 /** After a large batch the next one waits longer, and meanwhile drops the patches that later ones overwrite. */
 const BYTES_PER_MS = 10_000;
 /** Nobody can read rows that come this fast, so each 50 of them hold their batch back a little longer. */
@@ -53,17 +53,29 @@ export class ViewFeed {
     if (this.postponed.count > before) this.sendPostponedIn(POSTPONED.waitMs);
   }
 
+  /** In a burst, each batch costs the page a render of rows that are about to scroll away. */
+  flushUnlessInBurst(): void {
+    if (this.rowCount < BURST.rows) this.flush();
+  }
+
   private add(patch: Patch): void {
     this.batch.add(patch);
-    // Recording the turn's changes starts processes, and the end of the reply must not wait for that.
-    if (patch.op === 'set' && patch.fields.turn === 'idle') queueMicrotask(() => this.flush());
+    // Nothing follows the end of a reply or of a replay.
+    if (patch.op === 'set' && (patch.fields.turn === 'idle' || patch.fields.connection?.phase === 'ready'))
+      queueMicrotask(() => this.flush());
     const isInBurst = patch.op === 'row' && ++this.rowCount % BURST.rows === 0;
     if (this.timer && !isInBurst) return;
     const now = performance.now();
     if (!this.timer) this.startedAt = now;
     else if (now - this.startedAt >= BURST.maxWaitMs) return;
     clearTimeout(this.timer);
-    this.timer = setTimeout(() => this.flush(), Math.max(isInBurst ? BURST.pauseMs : 0, this.dueAt - now));
+    this.timer = setTimeout(() => this.onDue(), Math.max(isInBurst ? BURST.pauseMs : 0, this.dueAt - now));
+  }
+
+  /** Timers run before input is read, so a pause in a burst may only mean that this thread was busy. */
+  private onDue(): void {
+    if (this.rowCount < BURST.rows) this.flush();
+    else this.timer = setTimeout(() => this.flush());
   }
 
   private sendPostponedIn(delayMs: number): void {

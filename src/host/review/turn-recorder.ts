@@ -1,4 +1,5 @@
 // Records one turn as it runs.
+import { setTimeout as delay } from 'node:timers/promises';
 import PQueue from 'p-queue';
 import type { AgentProfile } from '../../core/agents/profile';
 import type { ReadonlyChatState } from '../../core/chat/patches';
@@ -20,6 +21,8 @@ import { TurnSteps } from './turn-steps';
 
 /** After an update, the next waits this many times as long as it took, so that updates hardly slow the agent. */
 const PAUSE = { factor: 15, minMs: 100, maxMs: 3000 };
+/** Starting git blocks this thread, which first has to send the end of the reply to the window. */
+const LAST_SNAPSHOT_DELAY_MS = 20;
 
 export interface RecorderDependencies {
   chat: ReadonlyChatState;
@@ -153,7 +156,8 @@ export class TurnRecorder {
     clearTimeout(this.timer);
     for (const stop of this.stopListening) stop();
     this.calls.endAll();
-    await Promise.all([this.started, this.calls.settled, this.dependencies.history.settled]);
+    const pause = this.observer.turn.starts.length > 0 && delay(LAST_SNAPSHOT_DELAY_MS);
+    await Promise.all([this.started, this.calls.settled, this.dependencies.history.settled, pause]);
     await this.updates.add(() => this.observer.observe(true));
     await this.takeEvents();
   }
