@@ -25,6 +25,7 @@ import { welcome } from './panels/welcome';
 import { worktreeBar } from './panels/worktree';
 import { act, requestSnapshot, listen } from './host';
 import { isShortcut } from './keys';
+import { warmUp } from './markdown/warm-up';
 import { renderRequest } from './panels/requests';
 import './panels/review';
 import './panels/todos';
@@ -164,6 +165,7 @@ export class App extends PageElement {
   private onMessage(message: HostMessage, size: number): void {
     switch (message.type) {
       case 'snapshot':
+        if (!this.chat) void warmUp();
         if (message.chat.fields.id !== this.chat?.fields.id) this.announced = { serial: 0, text: '' };
         this.mirror.receive(message);
         this.chat = this.mirror.chat;

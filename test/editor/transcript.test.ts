@@ -32,6 +32,31 @@ test('Markdown streams in, with a table, highlighted code to copy, and a file li
   await chat.reply('Stopped.');
 });
 
+test('code that scrolls by too fast to read is plain, and gets its colors and buttons in the same space when it stops', async () => {
+  const { agent, chat } = await begin(suite, 'v2', (session) => {
+    session.say('Here it comes.');
+    return session.cancelled;
+  });
+  await chat.send('Go');
+  await chat.log.getByText('Here it comes.').waitFor();
+  const stream = setInterval(() => agent.session.say('\n\n```ts\nconst a = 1;\n```\n\nNext.'.repeat(2)), 20);
+  onTestFinished(() => clearInterval(stream));
+  const heights = (selector: string) =>
+    chat.log.evaluate(
+      (log, wanted) => [...new Set([...log.querySelectorAll(wanted)].map((block) => block.clientHeight))],
+      selector,
+    );
+  let plainHeights: number[];
+  await expect.poll(async () => (plainHeights = await heights('skillet-code:not(:has(button, span))'))).toHaveLength(1);
+  clearInterval(stream);
+  agent.session.say('\n\nThat was all.');
+  await chat.log.getByText('That was all.').waitFor();
+  await chat.log.locator('skillet-code:not(:has(button):has(.hljs-keyword))').first().waitFor({ state: 'detached' });
+  expect(await heights('skillet-code')).toEqual(plainHeights);
+  await chat.button('Stop').click();
+  await chat.reply('Stopped.');
+});
+
 test('HTML stays text, a remote image is not loaded, and a command link is no link', async () => {
   const requests = [];
   const server = createServer((request, response) => response.end(String(requests.push(request.url)))).listen(

@@ -15,14 +15,24 @@ export class CodeBlock extends PageElement {
   @property({ attribute: false }) language = '';
   /** Whether `code` is all of the block, and its closing fence has arrived. */
   @property({ attribute: false }) isWhole = false;
+  /** Only the text, in a box of the same size. A block never goes back to that, which would clear a selection in it. */
+  @property({ attribute: false }) isPlain = false;
   /** Returns the whole block's code, if this element shows only one piece of it. */
   getFullCode?: () => string;
   @state() private showsSource = false;
+  private showsAll = false;
   private readonly diagram = new DiagramController(this, () =>
-    this.isWhole && this.language.toLowerCase() === 'mermaid' ? this.code : undefined,
+    this.isWhole && this.showsAll && this.language.toLowerCase() === 'mermaid' ? this.code : undefined,
   );
 
+  protected override willUpdate(): void {
+    this.showsAll ||= !this.isPlain;
+  }
+
   protected override render(): TemplateResult {
+    if (!this.showsAll)
+      return html`<div class="code-bar" data-no-find>${this.language}</div>
+        <pre><code>${this.code}</code></pre>`;
     const { drawing } = this.diagram;
     const image = drawing && 'url' in drawing ? drawing : undefined;
     const toggle = (): boolean => (this.showsSource = !this.showsSource);

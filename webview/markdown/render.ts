@@ -83,10 +83,10 @@ function renderMath(tex: string, source: string, isDisplay: boolean): TemplateRe
 }
 
 /** `isWhole` is false for a piece of a long block, and until the closing fence has arrived. */
-function renderCode(code: string, language: string, isWhole: boolean): TemplateResult {
+function renderCode(code: string, language: string, isWhole: boolean, isPlain = false): TemplateResult {
   return isWhole && language.toLowerCase() === 'math'
     ? renderMath(code, code, true)
-    : html`<skillet-code .code=${code} .language=${language} .isWhole=${isWhole}></skillet-code>`;
+    : html`<skillet-code .code=${code} .language=${language} .isWhole=${isWhole} .isPlain=${isPlain}></skillet-code>`;
 }
 
 function renderToken(token: ReplyToken, parent: Parent): unknown {
@@ -157,16 +157,17 @@ function renderToken(token: ReplyToken, parent: Parent): unknown {
   }
 }
 
-export function renderPiece(piece: Piece, index: number, pieces: MarkdownPieces): TemplateResult {
+export function renderPiece(piece: Piece, index: number, pieces: MarkdownPieces, isPlain = false): TemplateResult {
   const { code: block, text } = piece;
   if (!block) return html`<div class="markdown">${renderAll(lexPiece(piece, pieces.definitions), 'root')}</div>`;
   const code = text.replace(/\n$/, '');
   const [isContinued, continues] = [index > block.first, pieces.at(index + 1)?.code === block];
-  if (!isContinued && !continues) return renderCode(code, block.language, !piece.isInOpenFence);
+  if (!isContinued && !continues) return renderCode(code, block.language, !piece.isInOpenFence, isPlain);
   return html`<skillet-code
     class="${isContinued ? 'code-continued' : ''} ${continues ? 'code-continues' : ''}"
     .code=${code}
     .language=${block.language}
+    .isPlain=${isPlain}
     .getFullCode=${() => pieces.codeOf(block)}
   ></skillet-code>`;
 }

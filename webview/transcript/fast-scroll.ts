@@ -1,7 +1,7 @@
 import { comparePositions, stepBack, TOP, type Layout, type Position } from './window';
 
 /** A render that adds this many one-line rows is fast. The usual window returns when none has been for a while. */
-const FAST = { rows: 4, settleMs: 200 };
+const FAST = { rows: 4, settleMs: 200, sustainedRenders: 3 };
 const MARGIN_PX = 50;
 /** What one unit of a part's weight may measure. The upper limit keeps one tall image from deciding for all parts. */
 const UNIT_PX = { min: 22, initial: 30, max: 60 };
@@ -16,8 +16,15 @@ export class FastScroll {
   private fastAt = -Infinity;
   /** Set while the small window is in use. */
   private timer?: number;
+  /** How many fast renders have followed each other. */
+  private streak = 0;
 
   constructor(private readonly renderAgain: () => void) {}
+
+  /** Whether it has gone on for so long that colors and buttons would scroll away unseen. */
+  get isSustained(): boolean {
+    return this.streak >= FAST.sustainedRenders;
+  }
 
   /** Where the small window starts, or undefined for the usual one. `last` is the last part that is rendered now. */
   start(layout: Layout, current: Position, last: Position = TOP): Position | undefined {
@@ -27,6 +34,7 @@ export class FastScroll {
       const now = performance.now();
       // One short reply is no reason to remove what is already rendered.
       if (now - this.fastAt < FAST.settleMs || comparePositions(last, start) < 0) {
+        this.streak++;
         clearTimeout(this.timer);
         this.timer = window.setTimeout(() => this.settle(), FAST.settleMs);
       }
@@ -48,6 +56,7 @@ export class FastScroll {
   stop(): void {
     clearTimeout(this.timer);
     this.timer = undefined;
+    this.streak = 0;
   }
 
   private settle(): void {

@@ -18,17 +18,19 @@ import { renderTurnEnd } from './turn-end';
 
 const NESTED_PAGE_SIZE = 100;
 
-function renderMessagePart(row: Row, part: MessagePart): unknown {
+function renderMessagePart(row: Row, part: MessagePart, isPlain: boolean): unknown {
   if ('content' in part) return guard([part.content], () => renderContent(part.content, row.id));
   const { piece, pieces } = part;
   const continues = piece.code && pieces.at(part.index + 1)?.code === piece.code;
-  return guard([piece, continues, piece.text.includes('[') && pieces.definitions.length], () =>
-    renderPiece(piece, part.index, pieces),
+  return guard([piece, continues, piece.text.includes('[') && pieces.definitions.length, piece.code && isPlain], () =>
+    renderPiece(piece, part.index, pieces, isPlain),
   );
 }
 
 /** Renders the rows of one chat. */
 export class RowRenderer {
+  /** Code blocks have no colors and no buttons. */
+  isPlain = false;
   /** How many of each subagent's latest rows are shown. */
   private readonly nestedRowLimits = new Map<string, number>();
 
@@ -70,7 +72,7 @@ export class RowRenderer {
       data-position="${row.id} ${position}"
       data-section=${isText ? folds.sectionAt(row, position) : nothing}
     >
-      ${'run' in part ? this.run(part.run) : 'own' in part ? this.own(row) : renderMessagePart(row, part)}
+      ${'run' in part ? this.run(part.run) : 'own' in part ? this.own(row) : renderMessagePart(row, part, this.isPlain)}
     </div>`;
   }
 

@@ -127,6 +127,7 @@ export class Transcript extends PageElement {
         ? `Starting ${fields.agentTitle}…`
         : 'Working…';
     this.hasMoreBelow = next !== undefined;
+    this.renderer.isPlain = this.isFollowing && this.fastScroll.isSustained;
     // A live log would read out every chunk, so finished replies are announced elsewhere.
     return html`
       <div
@@ -138,7 +139,7 @@ export class Transcript extends PageElement {
         @scroll=${() => this.onScroll()}
         @keydown=${(event: KeyboardEvent) => this.onKey(event)}
       >
-        <div class="rows column">
+        <div class="rows column ${this.renderer.isPlain ? 'plain' : ''}">
           ${repeat(
             byRow,
             ([row]) => rows[Number(row)]?.id,
