@@ -3,13 +3,12 @@ import { closeSync, constants, mkdirSync, openSync, rmSync, statSync, writeFileS
 import { join } from 'node:path';
 import { PatchBatch } from '../../core/chat/patch-batch';
 import { set, type Patch, type ReadonlyChatState } from '../../core/chat/patches';
-import type { ToolContent } from '../../core/chat/state';
-import { RowDeltas } from '../chat/row-deltas';
 import { ignoreMissing } from '../fs/missing';
 import { writeAtomicallySync } from '../fs/write-atomically';
 import { CHAT_FORMAT } from './chat-file';
 import { savedFieldsOf } from './chat-schema';
 import { mentionsAttachment, summaryLine, summaryPath, TAIL_BYTES } from './chat-summary';
+import { PatchSerializer } from './patch-serializer';
 
 const WRITE_DELAY_MS = 200;
 /** A write blocks the thread, so during a burst of rows it waits, and the view gets them first. */
@@ -44,16 +43,12 @@ interface OwnFile {
  * If both continue one chat, each keeps its own copy.
  */
 export class ChatWriter {
-  /** About the characters in the chat's current rows. Content that was replaced or removed does not count. */
-  contentSize = 0;
-  private readonly rowSizes = new Map<string, number>();
   private readonly pending = new PatchBatch();
   private timer?: NodeJS.Timeout;
   private pendingRows = 0;
   private pendingChars = 0;
   private scheduledAt = 0;
-  private readonly itemSizes = new WeakMap<ToolContent, number>();
-  private deltas = new RowDeltas();
+  private serializer = new PatchSerializer();
   private own?: OwnFile;
   /** Set while writing fails. */
   private retry?: { timer: NodeJS.Timeout; delayMs: number };
@@ -74,6 +69,10 @@ export class ChatWriter {
 
   get path(): string | undefined {
     return this.own?.path ?? this.loaded?.path;
+  }
+
+  get contentSize(): number {
+    return this.serializer.contentSize;
   }
 
   record(patch: Patch): void {
@@ -131,29 +130,8 @@ export class ChatWriter {
     this.pendingChars = 0;
     return this.pending
       .take()
-      .map((patch) => this.serialize(patch))
+      .map((patch) => this.serializer.serialize(patch))
       .join('');
-  }
-
-  /** Also keeps `contentSize` up to date, since this is where each patch's size is known. */
-  private serialize(patch: Patch): string {
-    const short = this.deltas.shorten(patch);
-    const line = `${JSON.stringify(short)}\n`;
-    if (patch.op === 'set') return line;
-    const id = patch.op === 'row' ? patch.row.id : patch.id;
-    const before = this.rowSizes.get(id) ?? 0;
-    let after = patch.op === 'row' ? line.length : patch.op === 'append' ? before + patch.text.length : 0;
-    if (short.op === 'row' && patch.op === 'row' && 'content' in patch.row)
-      for (const item of patch.row.content.slice(0, short.kept ?? 0)) after += this.sizeOf(item);
-    this.rowSizes.set(id, after);
-    this.contentSize += after - before;
-    return line;
-  }
-
-  private sizeOf(item: ToolContent): number {
-    const size = this.itemSizes.get(item) ?? JSON.stringify(item).length;
-    this.itemSizes.set(item, size);
-    return size;
   }
 
   private append(patches: string): boolean {
@@ -183,11 +161,9 @@ export class ChatWriter {
   }
 
   private rewrite(): void {
-    this.rowSizes.clear();
-    this.contentSize = 0;
-    this.deltas = new RowDeltas();
+    this.serializer = new PatchSerializer();
     const header = JSON.stringify({ format: CHAT_FORMAT, fields: savedFieldsOf(this.chat.fields) });
-    const content = `${header}\n${this.chat.rows.map((row) => this.serialize({ op: 'row', row })).join('')}`;
+    const content = `${header}\n${this.chat.rows.map((row) => this.serializer.serialize({ op: 'row', row })).join('')}`;
     const mayHaveAttachments = mentionsAttachment(content);
     const summary = summaryLine(this.chat.fields, mayHaveAttachments);
     const text = content + summary;
