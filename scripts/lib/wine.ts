@@ -5,7 +5,7 @@ import { join } from 'node:path';
 import { CACHE, findOnPath, ROOT, run } from './project';
 
 const NODE_FOLDER = join(CACHE, 'windows-node');
-const TIMEOUT_MS = 180_000;
+const TIMEOUT_MINUTES = 10;
 
 function installWine(): void {
   if (!findOnPath('wine') && findOnPath('apt-get') && process.getuid?.() === 0) {
@@ -54,14 +54,15 @@ export class Wine {
   runNode(args: readonly string[]): void {
     const outputFile = join(this.folder, 'output.txt');
     const output = openSync(outputFile, 'w');
-    spawnSync('wine', [this.node, ...args], {
+    const { error } = spawnSync('wine', [this.node, ...args], {
       cwd: ROOT,
       env: this.env,
       stdio: ['ignore', output, output],
-      timeout: TIMEOUT_MS,
+      timeout: TIMEOUT_MINUTES * 60_000,
     });
     closeSync(output);
     process.stdout.write(readFileSync(outputFile));
+    if (error) console.error(`Wine failed, or did not finish within ${TIMEOUT_MINUTES} minutes: ${error.message}`);
   }
 
   /** Ends the processes of this prefix, and no others. */
