@@ -60,9 +60,11 @@ export class ViewFeed {
 
   private add(patch: Patch): void {
     this.batch.add(patch);
-    // Nothing follows the end of a reply or of a replay.
-    if (patch.op === 'set' && (patch.fields.turn === 'idle' || patch.fields.connection?.phase === 'ready'))
+    // The end of a reply or of a replay also ends a burst.
+    if (patch.op === 'set' && (patch.fields.turn === 'idle' || patch.fields.connection?.phase === 'ready')) {
+      this.rowCount = 0;
       queueMicrotask(() => this.flush());
+    }
     const isInBurst = patch.op === 'row' && ++this.rowCount % BURST.rows === 0;
     if (this.timer && !isInBurst) return;
     const now = performance.now();
