@@ -109,6 +109,16 @@ test('a skill opens, and goes into the chat, where skills with the same name sta
   ]);
 });
 
+test('a skill is revealed in the Explorer', async () => {
+  const { editor } = suite;
+  await fromMenu(/^alphacodex/, 'Reveal');
+  await editor.page
+    .getByRole('tree', { name: 'Files Explorer' })
+    .getByRole('treeitem', { name: 'SKILL.md', selected: true })
+    .waitFor();
+  await editor.command('Skillet: Focus on Skills View');
+});
+
 test('the offered fixes work, and a new skill appears by itself', async () => {
   const { editor } = suite;
   const read = (path) => readFileSync(join(editor.workspace, path), 'utf8');
@@ -136,11 +146,6 @@ test('the offered fixes work, and a new skill appears by itself', async () => {
 
   writeSkill(editor.workspace, 'fresh');
   await row(/^fresh.*needs a restart/).waitFor();
-  await fromMenu(/^alphacodex/, 'Reveal');
-  await editor.page
-    .getByRole('tree', { name: 'Files Explorer' })
-    .getByRole('treeitem', { name: 'SKILL.md', selected: true })
-    .waitFor();
 });
 
 test("the agent's own copy is picked, with its hint, and a skill that the model chose is a chip that opens", async () => {

@@ -19,9 +19,14 @@ import type { SkillFixes } from './skill-fixes';
 import type { RowTarget } from './skills-view';
 import { trySkill } from './try-skill';
 
+/** While the Skills view refreshes, VS Code passes `undefined` for the row whose menu was used. */
+function reportLostRow(): void {
+  void showInfo('The Skills view was refreshing, so nothing was done. Try again.');
+}
+
 /** For a command that the Skills view calls with one of its rows. */
 function withNode(run: (node: RowTarget) => unknown): (node: unknown) => unknown {
-  return (node) => node && run(node as RowTarget);
+  return (node) => (node ? run(node as RowTarget) : reportLostRow());
 }
 
 async function reveal(path: string): Promise<void> {
@@ -33,8 +38,10 @@ async function reveal(path: string): Promise<void> {
 }
 
 /** Runs on the given `SKILL.md`, or else on the one in the editor. */
-function withSkillFile(run: (uri: vscode.Uri) => Promise<void>): (argument: unknown) => unknown {
-  return (argument) => {
+function withSkillFile(run: (uri: vscode.Uri) => Promise<void>): (...args: unknown[]) => unknown {
+  return (...args) => {
+    const [argument] = args;
+    if (args.length > 0 && !argument) return reportLostRow();
     const rowPath = getString(argument, 'localPath');
     const given = argument instanceof vscode.Uri ? argument : rowPath && vscode.Uri.file(rowPath);
     const uri = given || vscode.window.activeTextEditor?.document.uri;

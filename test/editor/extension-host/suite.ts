@@ -1,6 +1,6 @@
 // Runs inside the editor's extension host, where Vitest cannot. The results go to a file.
 import assert from 'node:assert/strict';
-import { mkdtempSync, readFileSync, writeFileSync } from 'node:fs';
+import { existsSync, mkdirSync, mkdtempSync, readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import * as vscode from 'vscode';
 import { readText, writeText } from '../../../src/editor/ports/documents';
@@ -38,6 +38,18 @@ const CASES = {
     assert.equal(isLoaded(), false);
     await vscode.commands.executeCommand('skillet.showLog');
     assert.equal(isLoaded(), true);
+  },
+
+  async "a command whose row was lost in a refresh does not act on the editor's skill"() {
+    const folder = join(root(), '.gemini', 'skills', 'open');
+    mkdirSync(folder, { recursive: true });
+    writeFileSync(join(folder, 'SKILL.md'), '---\nname: open\ndescription: d\n---\n');
+    await vscode.window.showTextDocument(vscode.Uri.file(join(folder, 'SKILL.md')));
+    const isShared = () => existsSync(join(root(), '.claude', 'skills', 'open'));
+    await vscode.commands.executeCommand('skillet.shareSkill', undefined);
+    assert.equal(isShared(), false);
+    await vscode.commands.executeCommand('skillet.shareSkill');
+    assert.equal(isShared(), true);
   },
 
   async 'a read sees unsaved text, and a write made from the saved text keeps it'() {
