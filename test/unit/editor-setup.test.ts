@@ -60,6 +60,14 @@ describe("an agent's URL", () => {
     expect(await edited('${env:PART}')).toEqual(['wss://old.test', [problem]]);
   });
 
+  test('is refused if the variable for its host is not set, so that its path is not taken for the host', async () => {
+    vi.stubEnv('PART', undefined);
+    expect(await edited('wss://${env:PART}/acp')).toEqual([
+      'wss://old.test',
+      ['The variable PART is not set in this window.'],
+    ]);
+  });
+
   test('names a new agent by the value of its variable', async () => {
     vi.stubEnv('PART', 'a.test');
     const { entries, settings } = entriesInMemory();

@@ -24,6 +24,7 @@ test.each([
   ['text', 'skillet.agents.a must be an object with a "command"'],
   [{}, 'skillet.agents.a.command must name the program to start'],
   [{ url: 'example.com' }, 'skillet.agents.a.url must start with https://'],
+  [{ url: 'wss://${env:UNSET}/acp' }, 'skillet.agents.a.url must start with https://'],
   [{ url: 'https://example.com', args: [] }, 'skillet.agents.a.args is not a supported key'],
   [{ url: 'https://me:pw@example.com' }, 'skillet.agents.a.url must not contain a user name'],
   [{ comand: 'x' }, 'skillet.agents.a.comand is not a supported key'],

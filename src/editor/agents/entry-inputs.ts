@@ -1,7 +1,7 @@
 // The questions that adding and editing an agent share. Each resolves to undefined if the user canceled.
 import { homedir } from 'node:os';
 import { parseCommand } from '../../core/command-line';
-import { agentTitle, type Settings } from '../../host/settings/settings';
+import { agentTitle, isAgentUrl, type Settings } from '../../host/settings/settings';
 import { expandVariables } from '../../host/settings/variables';
 import { showInputBox } from '../ports/quick-input';
 
@@ -32,7 +32,7 @@ export function expandUrl(typed: string): string {
 
 function urlProblem(typed: string): string | undefined {
   const url = expandUrl(typed);
-  if (!/^(?:http|ws)s?:\/\//i.test(url) || !URL.canParse(url)) {
+  if (!isAgentUrl(url)) {
     const [, unset] = [...typed.matchAll(/\$\{env:([^}]+)\}/g)].find(([, name = '']) => !process.env[name]) ?? [];
     return unset
       ? `The variable ${unset} is not set in this window.`

@@ -65,6 +65,11 @@ const localSchema = z.strictObject(
 );
 const remoteSchema = z.strictObject({ ...common, url: z.string('must be a string').trim(), headers: stringRecord });
 
+/** An unset variable can leave `wss:///acp`, whose path `URL` would take for the host. */
+export function isAgentUrl(url: string): boolean {
+  return /^(?:http|ws)s?:\/\/[^/]/i.test(url) && URL.canParse(url);
+}
+
 function readAgent(
   id: string,
   raw: unknown,
@@ -91,8 +96,8 @@ function readAgent(
 
   if ('url' in entry) {
     const url = expand(entry.url);
-    if (!/^(?:http|ws)s?:\/\//i.test(url) || !URL.canParse(url))
-      throw new Error(`${settingName}.url must start with https://, http://, wss:// or ws://.`);
+    if (!isAgentUrl(url))
+      throw new Error(`${settingName}.url must start with https://, http://, wss:// or ws://, and a host.`);
     if (new URL(url).username)
       throw new Error(`${settingName}.url must not contain a user name. Put credentials in "headers".`);
     return { ...shared, url, headers: expandAll(entry.headers) };
