@@ -107,6 +107,13 @@ describe('an import onto a registry agent that has an entry', () => {
     ]);
   });
 
+  test('does not take a key that it imported before for another value', async () => {
+    const own = { args: ['--token', '${secret:gemini.token}'], env: { API_KEY: '${secret:gemini.API_KEY}' } };
+    const stored = { 'gemini.token': 'one', 'gemini.API_KEY': 'two' };
+    const inZed = { args: ['--token', 'one'], env: { API_KEY: 'two' } };
+    expect(await imported(own, inZed, { ...stored })).toEqual([own, stored, []]);
+  });
+
   test('names what it leaves out because the entry has another value', async () => {
     const own = { args: ['--approval-mode=default'], env: { REGION: 'eu', DEBUG: true } };
     expect(await imported(own, { args: ['--approval-mode', 'plan'], env: { REGION: 'us', DEBUG: 'true' } })).toEqual([

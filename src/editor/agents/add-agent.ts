@@ -93,7 +93,7 @@ export class AgentAdder {
   private async importOne({ name, registryId, entry }: Importable): Promise<string | undefined> {
     if (!registryId) return this.add(name, (hide) => withKeysHidden(entry, hide));
     if (!(await this.registry.ensureInstalled(registryId))) return undefined;
-    const { added, conflicts } = importAdditions(this.entries.get(registryId), entry);
+    const { added, conflicts } = importAdditions(await this.entries.revealed(registryId), entry);
     await this.entries.update(registryId, (existing, hide) => {
       const parts = [existing, withKeysHidden(added, hide)];
       const args = parts.flatMap((part) => getArray(part, 'args') ?? []);

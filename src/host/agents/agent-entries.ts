@@ -2,7 +2,7 @@
 import { isDeepStrictEqual } from 'node:util';
 import { isCredentialName, onlyResemblesCredential } from '../../core/credentials';
 import { getEntries, isRecord } from '../../core/values';
-import { secretReference } from '../settings/variables';
+import { resolveReferences, secretReference } from '../settings/variables';
 import { mapValues, secretsUsedIn, type Entry } from './entry-values';
 import type { SecretCopies } from './secret-copies';
 
@@ -79,6 +79,13 @@ export class AgentEntries {
   get(id: string): Entry {
     const entry = merge(this.entriesIn('user').get(id), this.entriesIn('workspace').get(id));
     return isRecord(entry) ? entry : {};
+  }
+
+  /** The entry with the value of each stored secret in place of its reference. It is for comparing, never for writing. */
+  revealed(id: string): Promise<Entry> {
+    return resolveReferences(this.get(id), {
+      secret: async (name) => (await this.secrets.get(name)) ?? secretReference(name),
+    });
   }
 
   /** The secrets that Skillet stored for this agent, and that its entry uses. */
