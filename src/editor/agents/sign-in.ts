@@ -80,8 +80,8 @@ export class SignIn {
     );
     const advice = ownSecret
       ? `It uses your secret "${ownSecret}", which "Skillet: Delete Secret" deletes.`
-      : 'Use its own command line.';
-    void showInfo(`${title} cannot sign out from here. ${advice}`);
+      : 'If it is still signed in, use its own command line.';
+    void showInfo(`${title} has no stored key to delete, and offers no way to sign out. ${advice}`);
   }
 
   private signInThroughAgent(chat: Chat, { id }: SignInMethod): Promise<void> {
