@@ -177,6 +177,11 @@ test('an API key lives in secret storage, stays out of settings, exports and rep
     false,
   ]);
   Object.assign(agent.handlers, { initialize, 'session/new': openSession });
+  await editor.command('Skillet: Restart Agent');
+  await editor.freshChat();
+  await chat.ready();
+  await editor.command('Skillet: Sign Out');
+  await editor.notification('offers no way to sign out, and Skillet has stored no key for it').waitFor();
 });
 
 test("an agent is installed from the registry through the editor's proxy, updated, rolled back and removed", async () => {

@@ -81,7 +81,7 @@ export class SignIn {
     const advice = ownSecret
       ? `It uses your secret "${ownSecret}", which "Skillet: Delete Secret" deletes.`
       : 'If it is still signed in, use its own command line.';
-    void showInfo(`${title} has no stored key to delete, and offers no way to sign out. ${advice}`);
+    void showInfo(`${title} offers no way to sign out, and Skillet has stored no key for it. ${advice}`);
   }
 
   private signInThroughAgent(chat: Chat, { id }: SignInMethod): Promise<void> {
