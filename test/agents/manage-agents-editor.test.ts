@@ -232,6 +232,7 @@ test('a registry agent is renamed, also in History, and gets arguments, a path m
   await editor.command('Skillet: Show History');
   await editor.quickPick.locator('.monaco-list-row').filter({ hasText: 'Stir' }).getByText('Wok ·').waitFor();
   await editor.page.keyboard.press('Escape');
+  await editor.chat.waitForFocus();
   await manage('Wok', 'Edit Arguments');
   await editor.answer('Arguments to add', '--hot "a b"');
   await expect.poll(() => agent.process.args).toEqual(['--hot', 'a b']);
