@@ -107,6 +107,7 @@ describe('configured servers', () => {
     [{ command: NODE, args: 'x' }, 'servers.s.args must be a list, such as ["--acp"]'],
     [{ type: 'http' }, 'servers.s.url is missing'],
     [{ url: 'unix:///tmp/s' }, 'servers.s.url must start with https:// or http://'],
+    [{ url: 'https://${env:SKILLET_UNSET}/mcp' }, 'servers.s.url has no host'],
     [{ command: '/no/such/server' }, 'its command "/no/such/server" was not found'],
     [{ command: NODE, sandboxEnabled: true }, 'it asks for a sandbox, and the agent would run it without one'],
     [{ command: NODE, envFile: '/no/.env' }, 'its envFile /no/.env does not exist'],

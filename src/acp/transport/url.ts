@@ -3,6 +3,11 @@ export interface RemoteEndpoint {
   headers: Record<string, string>;
 }
 
+/** An unset variable can leave `https:///mcp`, whose path `URL` would take for the host. */
+export function hasHost(url: string): boolean {
+  return /^\w+:\/\/[^/]/.test(url);
+}
+
 export function isLoopback(url: string): boolean {
   return /^(?:localhost|127(?:\.\d+){3}|\[::1\])$/.test(new URL(url).hostname);
 }

@@ -8,7 +8,7 @@ import type { AgentInfo } from '../../acp/agent';
 import { findCommand } from '../../acp/process/find-command';
 import type { NameAndValue, ExternalServer } from '../../acp/mcp-servers';
 import { secretsAmong, secretsIn } from '../../acp/transport/protocol-log';
-import { isUnencrypted, isLoopback } from '../../acp/transport/url';
+import { hasHost, isUnencrypted, isLoopback } from '../../acp/transport/url';
 import { isAbsolutePath, toAgentPath } from '../../core/paths';
 import { getPath, getString, isRecord, errorMessage } from '../../core/values';
 import { decodeText } from '../fs/decode-text';
@@ -195,6 +195,7 @@ export async function resolveServer(
   const serverUrl = entry.url ?? '';
   if (!/^https?:\/\//i.test(serverUrl) || !URL.canParse(serverUrl))
     throw new Error(`${definition.where}.url must start with https:// or http://`);
+  if (!hasHost(serverUrl)) throw new Error(`${definition.where}.url has no host`);
   if (agentUrl && !isLoopback(agentUrl) && isLoopback(serverUrl))
     throw new Error('it listens on this machine, which a remote agent cannot reach');
   addSecrets(textsToMask(toPairs(entry.headers)));

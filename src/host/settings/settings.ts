@@ -1,6 +1,6 @@
 import { isAbsolute, resolve } from 'node:path';
 import * as z from 'zod';
-import type { RemoteEndpoint } from '../../acp/transport/url';
+import { hasHost, type RemoteEndpoint } from '../../acp/transport/url';
 import { isGitUrl, parseGitSource } from '../../core/install/source';
 import { isAbsolutePath, type Filesystem } from '../../core/paths';
 import { errorMessage, getString, isRecord } from '../../core/values';
@@ -65,9 +65,8 @@ const localSchema = z.strictObject(
 );
 const remoteSchema = z.strictObject({ ...common, url: z.string('must be a string').trim(), headers: stringRecord });
 
-/** An unset variable can leave `wss:///acp`, whose path `URL` would take for the host. */
 export function isAgentUrl(url: string): boolean {
-  return /^(?:http|ws)s?:\/\/[^/]/i.test(url) && URL.canParse(url);
+  return /^(?:http|ws)s?:\/\//i.test(url) && hasHost(url) && URL.canParse(url);
 }
 
 function readAgent(
